@@ -1,0 +1,22 @@
+"""The errors that reach a user as one clear line."""
+
+from collections.abc import Iterable
+
+
+class RouterError(Exception):
+    """The router could not do what was asked. The message names the cause."""
+
+    exit_code = 1
+
+
+class UsageError(RouterError):
+    """The request or its input is wrong, and nothing was started."""
+
+    exit_code = 2
+
+
+def suggestion(typed: str, known: Iterable[str]) -> str:
+    """The end of a message about a mistyped name, or nothing."""
+    from difflib import get_close_matches
+
+    return "".join(f" (did you mean {name}?)" for name in get_close_matches(typed, list(known), n=1))

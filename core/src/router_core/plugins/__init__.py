@@ -1,0 +1,1 @@
+"""Finds engine plugins and calls their hooks."""

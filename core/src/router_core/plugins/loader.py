@@ -1,0 +1,55 @@
+"""Loads the `router.engines` entry points one at a time, so that a broken plugin costs that plugin only."""
+
+from collections.abc import Collection, Iterator
+from importlib.metadata import EntryPoint, entry_points
+
+from router_core.errors import UsageError, suggestion
+from router_core.plugins.engine import Engine, PluginError
+from router_core.values.task import CONTROLLER
+from router_core.values.turn import EngineFailure
+
+_RESERVED = ("auto", CONTROLLER)
+
+
+class Plugins:
+    """The engines that loaded. `problems` says, by engine name, why the others did not."""
+
+    def __init__(self, disabled: Collection[str] = ()) -> None:
+        self.problems: dict[str, str] = {}
+        self._disabled = disabled
+        self._engines: dict[str, Engine] = {}
+        # Of two providers of a name, the one whose distribution provides more engines keeps it: a newcomer that
+        # reuses a name then costs only itself.
+        entries = list(entry_points(group="router.engines"))
+        for entry in sorted(entries, key=lambda entry: -sum(other.dist is entry.dist for other in entries)):
+            if entry.name not in disabled:
+                try:
+                    self._engines[entry.name] = self._load(entry)
+                except EngineFailure as error:
+                    self.problems[entry.name] = str(error)
+
+    def __iter__(self) -> Iterator[Engine]:
+        return iter(self._engines.values())
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._engines
+
+    def __getitem__(self, name: str) -> Engine:
+        if name in self._engines:
+            return self._engines[name]
+        if name in self._disabled:
+            raise UsageError(f"engine {name} is disabled by the config key `disabled`")
+        unknown = f"no engine is named {name!r}{suggestion(name, self._engines)}; see `router engines`"
+        raise UsageError(self.problems.get(name, unknown))
+
+    def _load(self, entry: EntryPoint) -> Engine:
+        distribution = entry.dist.name if entry.dist else "unknown distribution"
+        if entry.name in _RESERVED:
+            raise PluginError(entry.name, distribution, "uses a reserved name")
+        if holder := self._engines.get(entry.name):
+            raise PluginError(entry.name, distribution, f"is ignored: {holder.distribution} provides that name")
+        try:
+            plugin = entry.load()
+        except (Exception, SystemExit) as error:
+            raise PluginError(entry.name, distribution, f"failed to import: {type(error).__name__}: {error}") from error
+        return Engine(entry.name, distribution, plugin)

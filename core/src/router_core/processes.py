@@ -1,0 +1,100 @@
+"""Starts child processes. Every stream is a real file, because sh's pipes buffer without bound."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import IO, Any
+
+from attrs import frozen
+
+Argv = Sequence[str | Path]
+
+
+def find_program(name: str, env: Mapping[str, str], *, outside: Path | None = None) -> Path | None:
+    """Look `name` up on PATH, passing over relative folders and those under `outside`.
+
+    A worker can write to its checkout, and an activated `.venv/bin` there is first on PATH.
+    """
+    for folder in env.get("PATH", os.defpath).split(os.pathsep):
+        found = os.path.isabs(folder) and shutil.which(name, path=folder)
+        if found and not (outside and Path(folder).resolve().is_relative_to(outside)):
+            return Path(found)
+    return None
+
+
+class Child:
+    """A running program in a session of its own. `argv[0]` is an absolute path, and `env` is all that it gets."""
+
+    def __init__(
+        self,
+        argv: Argv,
+        *,
+        env: Mapping[str, str],
+        stdin: IO[bytes],
+        stdout: IO[bytes],
+        stderr: IO[bytes],
+        cwd: Path | None = None,
+        before_exec: Callable[[], None] | None = None,
+    ) -> None:
+        import sh  # slow to import, and commands that only read the store start nothing
+
+        try:
+            self._command: Any = sh.Command(str(argv[0]))(
+                *map(str, argv[1:]),
+                _in=stdin,
+                _out=stdout,
+                _err=stderr,
+                _env=dict(env),
+                _cwd=cwd and str(cwd),
+                _bg=True,
+                _bg_exc=False,
+                _new_session=True,
+                _preexec_fn=before_exec,
+            )
+        except sh.CommandNotFound:
+            raise FileNotFoundError(f"{argv[0]} is not an executable file") from None
+        except sh.ForkException as error:
+            raise OSError(f"{argv[0]} could not start: {str(error).strip().splitlines()[-1].strip()}") from None
+        self.pid: int = self._command.pid
+
+    def wait(self) -> int:
+        """Return the exit code, or minus the signal that ended the program."""
+        return int(self._command.process.wait())
+
+    def signal_group(self, number: int) -> None:
+        try:
+            os.killpg(self.pid, number)
+        except (ProcessLookupError, PermissionError):  # macOS answers EPERM for a group of zombies
+            return
+
+
+@frozen
+class Completed:
+    exit_code: int
+    stdout: bytes
+    stderr: str
+
+
+def run_program(
+    argv: Argv, *, env: Mapping[str, str], cwd: Path | None = None, stdin: bytes = b"", timeout: float | None = None
+) -> Completed:
+    """Run a short-lived program whose output fits in memory. At `timeout` it is killed, and exits -9."""
+    import signal
+    import threading
+
+    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+        given.write(stdin)
+        given.seek(0)
+        child = Child(argv, env=env, cwd=cwd, stdin=given, stdout=out, stderr=err)
+        timer = threading.Timer(timeout or 0, child.signal_group, [signal.SIGKILL])
+        if timeout:
+            timer.start()
+        try:
+            exit_code = child.wait()
+        finally:
+            timer.cancel()
+        out.seek(0)
+        err.seek(0)
+        return Completed(exit_code, out.read(), err.read().decode(errors="replace"))

@@ -1,0 +1,1 @@
+"""Bounded renderings of a result."""

@@ -1,0 +1,1 @@
+"""Reads a task and chooses its engine."""

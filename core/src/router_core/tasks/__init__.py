@@ -1,0 +1,1 @@
+"""Text in and out: contracts, briefs and what a worker answers."""
