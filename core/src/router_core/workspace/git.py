@@ -1,5 +1,6 @@
 """Runs git so that nothing in a repository's config can start another program."""
 
+import os
 import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -30,7 +31,7 @@ class Git:
     def start(self, cwd: Path, *args: str, out: IO[bytes], env: Mapping[str, str] = {}) -> Callable[[], None]:
         """Return a function that waits for the command, and raises RouterError if it failed."""
         errors = tempfile.TemporaryFile()  # noqa: SIM115 - closed by wait()
-        with open("/dev/null", "rb") as nothing:
+        with open(os.devnull, "rb") as nothing:
             argv = [str(self._program), "-c", "core.fsmonitor=", *args]
             child = Child(argv, env={**self._env, **env}, cwd=cwd, stdin=nothing, stdout=out, stderr=errors)
 
@@ -66,4 +67,5 @@ def git_folders(repository: Path) -> tuple[Path, Path]:
 
 
 def _first_line(file: Path) -> str:
-    return file.read_text(errors="surrogateescape").partition("\n")[0]
+    with file.open(errors="surrogateescape") as text:
+        return text.readline(4096).removesuffix("\n")

@@ -27,7 +27,7 @@ class Change:
     kind: Kind
     added: int | None
     removed: int | None
-    """Lines. None for a file that is binary, precious or not stored, or whose permissions are all that changed."""
+    """Lines. None for a file that is binary, precious or not stored."""
     restorable: bool
     """Whether the earlier state can be brought back."""
     precious: bool

@@ -106,20 +106,26 @@ class Restorer:
         file = self._root / path
         draft = file.with_name(_DRAFT)
         with _writable(file.parent):
-            draft.unlink(missing_ok=True)
-            if entry.is_link:
-                os.symlink(self._vault.get(entry.content), draft)
-            else:
-                with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as out:
-                    out.writelines(map(self._vault.get, entry.objects))
-                draft.chmod(stat.S_IMODE(entry.mode))
             if self._status(path):  # not moved: the path must hold one version or the other at every moment
                 kept = self._place_to_keep(path)
                 try:
                     os.link(file, kept, follow_symlinks=False)
                 except OSError:  # another filesystem, or one without hard links
                     shutil.copy2(file, kept, follow_symlinks=False)
-            draft.replace(file)
+            draft.unlink(missing_ok=True)
+            try:
+                self._fill(draft, entry)
+                draft.replace(file)
+            finally:
+                draft.unlink(missing_ok=True)
+
+    def _fill(self, file: Path, entry: Entry) -> None:
+        if entry.is_link:
+            os.symlink(self._vault.get(entry.content), file)
+            return
+        with open(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as out:
+            out.writelines(map(self._vault.get, entry.objects))
+        file.chmod(stat.S_IMODE(entry.mode))
 
     def _make_folders(self, path: str) -> None:
         for folder in folders_above(path):

@@ -24,6 +24,7 @@ TOOL_CACHES = frozenset(
 )
 # When one of these is ignored, the keys and databases in it belong to a dependency or a build.
 _GENERATED = frozenset({"venv", ".env", "site-packages", "vendor", "target", "build", "dist", ".cache", "Pods"})
+_GITS_AT_ONCE = 8
 _PRECIOUS_DEPTH = 3  # how many levels of an ignored folder are searched for precious files
 
 
@@ -116,6 +117,7 @@ class Gatherer:
         self._checkout, self._rules, self._guess, self._env = checkout, rules, guess, env
         self._git = Git(env, checkout)
         self._answers: dict[str, Callable[[], bytes]] = {}
+        self._tracked: dict[str, list[str]] = {}
 
     def visit(self, folder: str, names: Collection[str]) -> None:
         if ".git" in names and folder not in self._rules.excludes:
@@ -125,25 +127,31 @@ class Gatherer:
 
     def guessed_right(self) -> bool:
         """Wait for git, and correct the rules."""
-        guessed = dict(self._rules.tracked)
+        self._collect()
+        right = self._tracked == self._rules.tracked
+        self._rules.tracked.update(self._tracked)
+        return right
+
+    def _collect(self) -> None:
         while self._answers:
             folder, answer = self._answers.popitem()
             try:
-                self._rules.tracked[folder] = os.fsdecode(answer()).split("\0")[:-1]
+                self._tracked[folder] = os.fsdecode(answer()).split("\0")[:-1]
             except RouterError:
-                if not folder:  # a broken repository further down, such as a test fixture, is an ordinary folder
+                if not folder:  # a broken repository further down, such as a test fixture, tracks nothing
                     raise
-                self._rules.tracked[folder] = []
-        return guessed == self._rules.tracked
+                self._tracked[folder] = []
 
     def _add_repository(self, folder: str) -> None:
         own, shared = git_folders(self._checkout / folder)
         if not os.path.isfile(own / "HEAD"):
             return
-        self._rules.tracked[folder] = self._guess.get(folder, [])
+        if len(self._answers) >= _GITS_AT_ONCE:
+            self._collect()
         patterns = (*sorted(TOOL_CACHES), *(line for line in self._rules.policy.precious if not line.startswith("!")))
         listing = ("-c", "core.ignoreCase=false", "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
         self._answers[folder] = self._git.ask(self._checkout / folder, *listing, *(f"--exclude={p}" for p in patterns))
+        self._rules.tracked[folder] = self._guess.get(folder, [])
         self._rules.excludes[folder] = f"{self._global_excludes}\n{_text(shared / 'info/exclude')}"
 
     @cached_property

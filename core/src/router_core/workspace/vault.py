@@ -2,6 +2,7 @@
 
 import fcntl
 import hashlib
+import os
 import sqlite3
 import zlib
 from collections.abc import Collection, Iterator, Mapping
@@ -124,8 +125,10 @@ def _sweep(vault: Vault) -> None:
             below = {entry.content for entry in entries if entry.is_folder and entry.stored} - trees
             trees |= below
             waiting += below
-            db.executemany("INSERT OR IGNORE INTO live VALUES (?)", ((id,) for e in entries for id in e.objects))
+            db.executemany("INSERT OR IGNORE INTO live VALUES (?)", ((it,) for e in entries for it in e.objects))
         db.execute("INSERT OR IGNORE INTO live SELECT tree FROM snapshots")
         db.execute("DELETE FROM objects WHERE id NOT IN live")
         db.execute("DELETE FROM seen WHERE tree NOT IN live")
+        copies_gone = [row for row in db.execute("SELECT DISTINCT place FROM seen") if not os.path.isdir(row[0])]
+        db.executemany("DELETE FROM seen WHERE place = ?", copies_gone)
     db.executescript("PRAGMA incremental_vacuum")
