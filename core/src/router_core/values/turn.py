@@ -83,6 +83,10 @@ class Invocation:
     # program's writes. Its network stays open, to reach its model: closing it for commands is the plugin's job.
     self_confined: bool = False
     writable: tuple[Path, ...] = ()  # the program's own state, when core confines it
+    readable: tuple[Path, ...] = ()  # what it must read in `Setup.state`, which confinement hides
+    # Run first, unconfined, in `Turn.folder`, with no model involved: to renew a login, say. Its result is ignored.
+    prelude: "Invocation | None" = None
+    thread_id: str | None = None  # if it is known beforehand; it seeds `Progress.thread_id`
     litter: tuple[Path, ...] = ()  # empty folders that it may leave behind; core removes those that are new
     memo: Mapping[str, Any] = field(factory=dict)  # for `router_report`
 
