@@ -1,0 +1,107 @@
+"""Config overrides that hold Codex to a turn's rights, whatever the user's or the repository's config says."""
+
+import os
+import shutil
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from router_core import Setup, Turn
+from router_engine_codex.home import CodexConfig, codex_home
+from router_engine_codex.program import bundled_bubblewrap, locate, version
+from router_engine_codex.settings import CREDENTIALS
+
+# The oldest release seen to leave `config.toml` alone and to have `agents.enabled`, which is fatal in 0.144.
+_CURRENT = (0, 173)
+_PROFILE = "router-read-only-network"
+# Each of these acts outside the sandbox.
+_OUTSIDE_FEATURES = ("apps", "plugins", "browser_use", "computer_use", "skill_mcp_dependency_install")
+
+
+def sandbox_flags(turn: Turn) -> list[str]:
+    """`--sandbox` beats every configured mode and profile. Allow rules would let commands out of the sandbox."""
+    flags = [] if _needs_profile(turn) else ["--sandbox", turn.rights.sandbox.value]
+    return [*flags, "--ignore-rules"] if turn.rights.confined else flags
+
+
+def overrides(turn: Turn, config: CodexConfig, path: str) -> dict[str, Any]:
+    """`path` is the PATH that Codex itself is given."""
+    rights = turn.rights
+    current = version(turn.setup) >= _CURRENT
+    values: dict[str, Any] = {
+        "approval_policy": "never",  # a request to leave the sandbox is refused, never put to a reviewing model
+        "approvals_reviewer": "user",
+        "sandbox_workspace_write.network_access": rights.network,
+        "sandbox_workspace_write.writable_roots": [str(folder) for folder in rights.add_dirs],
+        "shell_environment_policy.set": _command_environment(turn.setup, config, path),
+        "projects": _trust(turn, config, current),
+        "features.multi_agent": False,
+    }
+    if current:
+        values["agents.enabled"] = False
+    if _needs_profile(turn):
+        values["default_permissions"] = _PROFILE
+        values[f"permissions.{_PROFILE}"] = {"extends": ":read-only", "network": {"enabled": True}}
+    if rights.confined:
+        unwanted = [name for name in config.names("mcp_servers") if name not in turn.setup.settings.mcp_servers]
+        values["mcp_servers"] = {name: {"enabled": False} for name in unwanted}
+        values |= {f"features.{feature}": False for feature in _OUTSIDE_FEATURES}
+        if not rights.network:
+            values["web_search"] = "disabled"
+    if not turn.reads_checkout:
+        values |= {f"features.{feature}": False for feature in ("shell_tool", "shell_snapshot", "view_image", "goals")}
+    return {key: value for key, value in values.items() if value != {}}
+
+
+def skipped_instructions(turn: Turn) -> list[Path]:
+    """The AGENTS.md files that Codex may leave out, because `overrides` marks the project as untrusted."""
+    if not _has_project_config(turn):
+        return []
+    found = ([folder / name for name in ("AGENTS.override.md", "AGENTS.md")] for folder in _project_folders(turn))
+    return [file for files in found if (file := next(filter(Path.is_file, files), None))]
+
+
+def _needs_profile(turn: Turn) -> bool:
+    """No sandbox mode is read-only with a network."""
+    return turn.rights.network and not turn.rights.writes
+
+
+def _project_folders(turn: Turn) -> list[Path]:
+    return [*(folder for folder in reversed(turn.cwd.parents) if folder.is_relative_to(turn.setup.checkout)), turn.cwd]
+
+
+def _has_project_config(turn: Turn) -> bool:
+    folders = {folder / ".codex" for folder in _project_folders(turn)} - {codex_home(turn.setup)}
+    return any(any(folder.glob("*")) for folder in folders)
+
+
+def _trust(turn: Turn, config: CodexConfig, current: bool) -> dict[str, Any]:
+    folders = list(map(str, _project_folders(turn)))
+    if _has_project_config(turn):  # a worker may have written it, and it can name programs that run unconfined
+        return {folder: {"trust_level": "untrusted"} for folder in folders}
+    if current or any(config.text("projects", folder, "trust_level") for folder in (folders[0], folders[-1])):
+        return {}
+    return {str(turn.cwd): {"trust_level": "trusted"}}  # or Codex would write just this to the user's config
+
+
+def _command_environment(setup: Setup, config: CodexConfig, path: str) -> dict[str, str]:
+    """Blank the keys, since an `exclude` list would replace the user's own, and give commands the whole PATH back."""
+    provider_keys = (config.text("model_providers", name, "env_key") for name in config.names("model_providers"))
+    secrets = [*CREDENTIALS, *filter(None, provider_keys)]
+    env = {name: "" for name in setup.env if any(fnmatchcase(name, secret) for secret in secrets)}
+    whole = config.text("shell_environment_policy", "set", "PATH") or setup.env.get("PATH", path)
+    if whole != path:
+        env["PATH"] = os.pathsep.join([*_pinned_bubblewrap(setup, path), whole])
+    return env
+
+
+def _pinned_bubblewrap(setup: Setup, path: str) -> list[str]:
+    """A folder with nothing but a trusted `bwrap`. Codex builds its sandbox with the first on the commands' PATH."""
+    if not (bwrap := shutil.which("bwrap", path=path) or bundled_bubblewrap(locate(setup))):
+        return []
+    folder = setup.state / "bin"
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    draft = folder / os.urandom(8).hex()
+    draft.symlink_to(bwrap)
+    draft.replace(folder / "bwrap")
+    return [str(folder)]
