@@ -1,0 +1,53 @@
+"""The shell that Grok is given for a worker's commands.
+
+Grok's own sandbox needs a second bubblewrap, which cannot start inside the router's as root or under AppArmor.
+"""
+
+import os
+import shlex
+import sys
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from router_core import EngineFailure, Reason, Rights, Setup
+from router_engine_grok.home import write
+from router_engine_grok.program import CREDENTIALS
+
+_RESTORED = ("HOME", "PATH", "SHELL", "GROK_HOME", "GROK_SHELL")
+
+
+def install(home: Path, setup: Setup, rights: Rights, config: Mapping[str, Any]) -> dict[str, str]:
+    """Write a `bash` that runs the real one with the caller's environment, less the keys. Return Grok's variables."""
+    restored = (f"{name}={setup.env[name]}" for name in _RESTORED if name in setup.env)
+    lines = ["#!/bin/sh", shlex.join(["unset", *_RESTORED, *_keys(setup, config)]), shlex.join(["export", *restored])]
+    write(shell := home / "shell/bash", "\n".join([*lines, f'exec {shlex.join(real_shell(setup, rights))} "$@"\n']))
+    # Grok looks for its shell in these three places. It runs `git` too, which must not be one that a worker planted.
+    folders = setup.env.get("PATH", os.defpath).split(os.pathsep)
+    writable = [setup.checkout, *rights.add_dirs]
+    safe = [
+        each for each in folders if os.path.isabs(each) and not any(map(Path(each).resolve().is_relative_to, writable))
+    ]
+    return {"GROK_SHELL": str(shell), "SHELL": str(shell), "PATH": os.pathsep.join([str(shell.parent), *safe])}
+
+
+def real_shell(setup: Setup, rights: Rights) -> list[str]:
+    bash = str(setup.which("bash") or "/bin/bash")
+    if rights.confined and sys.platform == "linux":
+        script = str(Path(__file__).with_name("restrict.py"))
+        return [sys.executable, "-I", "-S", script, "online" if rights.network else "offline", bash]
+    if rights.confined and not rights.network:
+        raise EngineFailure(
+            Reason.SANDBOX_UNAVAILABLE,
+            "Only on Linux can Grok's commands be kept off the network. Pass --network, or use another engine.",
+        )
+    return [bash]
+
+
+def _keys(setup: Setup, config: Mapping[str, Any]) -> list[str]:
+    globs = list(CREDENTIALS)
+    for model in (*config.get("model", {}).values(), *config.get("model_providers", {}).values()):
+        named = model.get("env_key", [])
+        globs += [named] if isinstance(named, str) else named
+    return [name for name in setup.env if name.isidentifier() and any(fnmatchcase(name, glob) for glob in globs)]
