@@ -32,7 +32,7 @@ def unstructure(value: Any) -> Any:
 
 
 def dumps(value: Any) -> str:
-    return json.dumps(unstructure(value))
+    return json.dumps(unstructure(value), default=sorted)  # a set becomes a list
 
 
 def loads(text: str | bytes, kind: type[T]) -> T:

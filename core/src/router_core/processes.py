@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import signal
 import tempfile
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
@@ -10,6 +12,10 @@ from typing import IO, Any
 from attrs import frozen
 
 Argv = Sequence[str | Path]
+
+
+class CannotStart(OSError):
+    pass
 
 
 def find_program(name: str, env: Mapping[str, str], *, outside: Path | None = None) -> Path | None:
@@ -41,7 +47,8 @@ class Child:
         import sh  # slow to import, and commands that only read the store start nothing
 
         try:
-            self._command: Any = sh.Command(str(argv[0]))(
+            command: Any = sh.Command(str(argv[0]))
+            self._command = command(
                 *map(str, argv[1:]),
                 _in=stdin,
                 _out=stdout,
@@ -54,9 +61,9 @@ class Child:
                 _preexec_fn=before_exec,
             )
         except sh.CommandNotFound:
-            raise FileNotFoundError(f"{argv[0]} is not an executable file") from None
+            raise CannotStart(f"{argv[0]} is not an executable file") from None
         except sh.ForkException as error:
-            raise OSError(f"{argv[0]} could not start: {str(error).strip().splitlines()[-1].strip()}") from None
+            raise CannotStart(f"{argv[0]} could not start: {str(error).strip().splitlines()[-1].strip()}") from None
         self.pid: int = self._command.pid
 
     def wait(self) -> int:
@@ -81,9 +88,6 @@ def run_program(
     argv: Argv, *, env: Mapping[str, str], cwd: Path | None = None, stdin: bytes = b"", timeout: float | None = None
 ) -> Completed:
     """Run a short-lived program whose output fits in memory. At `timeout` it is killed, and exits -9."""
-    import signal
-    import threading
-
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
         given.write(stdin)
         given.seek(0)

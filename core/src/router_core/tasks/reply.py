@@ -27,6 +27,7 @@ class Reply:
     summary: str = ""
     details: str = ""
     criteria_met: tuple[int, ...] = ()
+    files: tuple[str, ...] = ()  # that a plan would change
     left_plan: bool = False
 
 
@@ -37,12 +38,12 @@ def parse_reply(message: str) -> Reply:
         summary, _, details = message.strip().partition("\n")
         return Reply(summary=summary.strip(), details=details.strip())
     closing, prose = found
-    met = closing.get("criteria_met")
     return Reply(
         claim=_claim(closing) or Claim.CONCERNS,  # a word of the worker's own, such as "failed", is not "ready"
         summary=_text(closing.get("summary")),
         details="\n\n".join(filter(None, [_text(closing.get("details")), prose])),
-        criteria_met=tuple(number for number in met if type(number) is int) if isinstance(met, list) else (),
+        criteria_met=_items(closing.get("criteria_met"), int),
+        files=_items(closing.get("files"), str),
         left_plan=closing.get("left_plan") is True,
     )
 
@@ -66,6 +67,10 @@ def last_json_object(message: str, key: str) -> tuple[dict[str, Any], str] | Non
 def _claim(closing: dict[str, Any]) -> Claim | None:
     word = str(closing["outcome"]).strip().lower()
     return Claim(word) if word in list(Claim) else None
+
+
+def _items(value: Any, kind: type) -> tuple[Any, ...]:
+    return tuple(item for item in value if type(item) is kind) if isinstance(value, list) else ()
 
 
 def _text(value: Any) -> str:

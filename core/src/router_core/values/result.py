@@ -76,6 +76,14 @@ class Finding:
         """P0 to P2. An unranked finding counts too, so that it cannot pass as a clean review."""
         return self.priority is None or self.priority <= 2
 
+    @property
+    def rank(self) -> str:
+        return "P?" if self.priority is None else f"P{self.priority}"
+
+    @property
+    def place(self) -> str:
+        return ":".join(str(part) for part in (self.file, self.line) if part)
+
 
 @frozen
 class Check:
@@ -124,6 +132,8 @@ class Result:
     status: Status = Status.RUNNING
     reason: Reason | None = None
     phase: str | None = "queued"  # of a running run: queued, working, checking, reviewing...
+    step: str = ""  # what its worker is doing
+    live_tokens: int | None = None  # and has used so far
     model: str | None = None
     thread_id: str | None = None
     summary: str = ""
@@ -131,7 +141,7 @@ class Result:
     notes: tuple[str, ...] = ()
     next: str | None = None  # what the lead would do now
     changes: tuple[ChangedFile, ...] = ()
-    artifacts: tuple[Path, ...] = ()
+    artifacts: tuple[Path, ...] = ()  # the changed files, then any others that were generated
     raw_output_path: Path | None = None
     checks: tuple[Check, ...] = ()
     criteria: tuple[CriterionResult, ...] = ()

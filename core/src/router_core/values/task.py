@@ -22,10 +22,11 @@ class Kind(StrEnum):
 
 @frozen
 class Criterion:
-    """One item under Acceptance. Without commands it is prose, which no check can verify."""
+    """One item under Acceptance."""
 
     text: str
     commands: tuple[str, ...] = ()
+    prose: bool = True  # it asks for more than that its commands pass, so no check can verify it
 
 
 @frozen
@@ -33,7 +34,7 @@ class Task:
     text: str
     request: str  # a contract's Task section, or the whole of a free text
     criteria: tuple[Criterion, ...] = ()
-    scope: tuple[str, ...] = ()  # paths and globs that the work should stay within
+    scope: tuple[str, ...] = ()  # paths and globs that the work should stay within; `!` marks an exception
 
 
 @frozen
@@ -76,4 +77,5 @@ class Route:
     writes: bool
     confidence: float
     why: str
+    score: float = 0  # the engine's bid
     runners_up: tuple[Offer, ...] = ()

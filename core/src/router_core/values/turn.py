@@ -1,6 +1,6 @@
 """What core and an engine plugin hand each other."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -73,7 +73,7 @@ class Turn:
 class Invocation:
     """A command for core to run. The brief goes in `stdin` or `files`, never in `argv`."""
 
-    argv: tuple[str, ...] = field(converter=tuple)
+    argv: Sequence[str]
     env: Mapping[str, str] = field(factory=dict)  # added to `Setup.env`
     stdin: str = ""
     files: Mapping[Path, str] = field(factory=dict)  # written before the start
