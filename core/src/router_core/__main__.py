@@ -1,0 +1,3 @@
+from router_core.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Lives inside the hosts that a lead runs in: skills, rules and their installation."""

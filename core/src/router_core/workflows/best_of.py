@@ -1,0 +1,169 @@
+"""Several attempts side by side, each in a private copy, of which only a passing winner is applied."""
+
+import os
+import shutil
+import signal
+from copy import copy
+from itertools import cycle, islice
+from pathlib import Path
+from typing import Any
+
+from attrs import evolve, frozen
+
+from router_core import codec
+from router_core.home import make_private_folder, open_private, write_private
+from router_core.runs.detach import fork
+from router_core.runs.kinship import adopt_orphans, parting_signal
+from router_core.tasks import briefs
+from router_core.values.job import Trail, Worker
+from router_core.values.result import Candidate, Reason, Result, Status, Usage
+from router_core.workflows.change import make_change
+from router_core.workflows.checks import run_checks
+from router_core.workflows.conclude import conclude, outcome_of
+from router_core.workflows.relay import coders
+from router_core.workflows.run import Run
+from router_core.workflows.stop import Stop
+from router_core.workspace.history import Conflict
+
+
+@frozen
+class Attempt:
+    result: Result
+    trail: Trail
+
+
+class _CandidateRun(Run):
+    def save(self, **fields: Any) -> None:
+        """The record belongs to the run as a whole."""
+        self.update(**fields)
+
+
+def candidate_folder(run_folder: Path, number: int) -> Path:
+    return run_folder / "candidates" / str(number)
+
+
+def race(run: Run) -> None:
+    if run.job.request.baseline:
+        run_checks(run, baseline=True)
+    run.save(phase="working", step=f"{run.job.request.best_of} candidates")
+    workers = _workers(run)
+    run.context.store.close()
+    for child in [fork(lambda n=n, w=w: _attempt(run, n, w)) for n, w in enumerate(workers, 1)]:  # type: ignore[misc]
+        os.waitpid(child, 0)
+    attempts = {number: _collect(run, number, worker) for number, worker in enumerate(workers, 1)}
+    ranked = sorted((_candidate(number, attempt.result) for number, attempt in attempts.items()), key=_rank)
+    run.update(candidates=tuple(ranked), usage=sum((each.result.usage for each in attempts.values()), run.result.usage))
+    run.heed_interruptions()
+    best, pick = attempts[ranked[0].number].result, f"router show {run.id} --diff --candidate K"
+    if best.status is not Status.SUCCESS:
+        run.update(checks=best.checks, findings=best.findings, details=best.details)
+        summary = f"No candidate passed, so none was applied. The closest, {ranked[0].number}: {best.summary}"
+        raise Stop(best.reason or Reason.ENGINE_ERROR, summary, next=pick)
+    pick += f"; router accept {run.id} --candidate K"
+    if not run.job.checks:
+        raise Stop(Reason.NEEDS_APPROVAL, "There is no check to judge by, so no candidate was applied.", next=pick)
+    try:
+        _apply(run, ranked[0].number)
+    except Conflict as conflict:
+        raise Stop(Reason.NEEDS_APPROVAL, f"Candidate {ranked[0].number} won, but {conflict}", next=pick) from None
+
+
+def accept_candidate(run: Run, number: int) -> None:
+    """Apply the lead's pick. The run's status becomes that candidate's own."""
+    picked = _apply(run, number)
+    run.update(reason=None)
+    conclude(run, Stop(picked.reason, picked.summary) if picked.reason else None)
+
+
+def _apply(run: Run, number: int) -> Result:
+    folder = candidate_folder(run.folder, number)
+    attempt = _read_attempt(folder)
+    if not (attempt and attempt.trail.first and attempt.trail.last and attempt.result.changes):
+        raise Conflict(f"candidate {number} has no changes to apply")
+    # Edits that someone made while the candidates worked are not this run's, so it starts afresh from here.
+    run.mark(first=None, last=None)
+    run.observe()
+    run.mark(in_turn=True)
+    run.save()
+    try:
+        kept = run.folder / "replaced"
+        restored = run.history.restore(
+            attempt.trail.first, attempt.trail.last, keep_in=kept, only=attempt.trail.touched
+        )
+    finally:
+        run.observe()
+    for path in restored.unrestorable:
+        run.note(f"{path} is over the size limit, so it was not applied")
+    taken_over = ("engine", "model", "thread_id", "summary", "details", "checks", "criteria", "findings", "reworks")
+    run.update(
+        candidates=tuple(evolve(each, applied=each.number == number) for each in run.result.candidates),
+        **{name: getattr(attempt.result, name) for name in taken_over},
+    )
+    for note in attempt.result.notes:
+        run.note(note)
+    if (folder / "answer.md").exists():
+        shutil.copy(folder / "answer.md", run.folder)
+    return attempt.result
+
+
+def _workers(run: Run) -> list[Worker]:
+    """Under auto, the chosen engine and the best coder of each other vendor take turns."""
+    first, request = run.job.worker, run.job.request
+    vendor = run.context.plugins[first.engine].info.vendor
+    others = coders(run, spent={vendor}) if request.engine == "auto" and not request.model else []
+    return list(islice(cycle([first, *map(Worker, others)]), request.best_of))
+
+
+def _attempt(whole: Run, number: int, worker: Worker) -> None:
+    parting_signal(signal.SIGKILL)()
+    adopt_orphans()
+    run = copy(whole)
+    run.__class__ = _CandidateRun
+    run.folder = make_private_folder(candidate_folder(whole.folder, number))
+    run.checkout = run.folder / "tree"
+    run.cwd = run.checkout / whole.cwd.relative_to(whole.checkout)
+    run.marker = f"{whole.id}/{number}"
+    run.trail = Trail()
+    run.update(usage=Usage())
+
+    def work() -> None:
+        run.history = whole.history.clone(run.checkout, run.folder)
+        run.observe()
+        make_change(run, worker, briefs.for_job(run.job, run.task))
+
+    conclude(run, outcome_of(work))
+    write_private(run.folder / "attempt.json", codec.dumps(Attempt(run.result, run.trail)))
+
+
+def _collect(run: Run, number: int, worker: Worker) -> Attempt:
+    folder = candidate_folder(run.folder, number)
+    for name in "transcript.jsonl", "stderr.log":
+        if (folder / name).exists():
+            with (folder / name).open("rb") as part, open_private(run.folder / name, "ab") as whole:
+                shutil.copyfileobj(part, whole)
+            (folder / name).unlink()
+    lost = Stop(Reason.LOST, "The candidate's process died.").end(
+        evolve(run.result, engine=worker.engine, usage=Usage())
+    )
+    return _read_attempt(folder) or Attempt(lost, Trail())
+
+
+def _read_attempt(folder: Path) -> Attempt | None:
+    file = folder / "attempt.json"
+    return codec.loads(file.read_text(), Attempt) if file.exists() else None
+
+
+def _candidate(number: int, result: Result) -> Candidate:
+    return Candidate(
+        number,
+        result.engine,
+        result.reason,
+        checks_passed=sum(check.status == "passed" for check in result.checks),
+        findings=len(result.findings),
+        lines=sum((change.added or 0) + (change.removed or 0) or 1 for change in result.changes),
+    )
+
+
+def _rank(candidate: Candidate) -> tuple[object, ...]:
+    finished = candidate.reason is None
+    return not finished, -candidate.checks_passed, not candidate.lines, candidate.findings, candidate.lines

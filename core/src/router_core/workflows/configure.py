@@ -1,0 +1,88 @@
+"""Loads the config that applies to a request."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+from attrs import evolve, frozen
+
+from router_core.config import PROJECT_FILE, effective_config, parse_config, read_config_text
+from router_core.errors import RouterError, UsageError
+from router_core.home import Home
+from router_core.runs.queue import runs_in_the_way
+from router_core.runs.records import Record
+from router_core.runs.store import Store
+from router_core.values.config import Config, ProjectConfig
+from router_core.values.lead import Lead
+from router_core.values.request import Request
+from router_core.workflows.context import Context
+from router_core.workspace.checkout import find_checkout
+
+
+@frozen
+class Configured:
+    context: Context
+    request: Request  # with absolute paths
+    project: ProjectConfig
+    project_text: str
+    notes: tuple[str, ...]
+
+
+def user_config(home: Home) -> Config:
+    return parse_config(read_config_text(home.config_file), Config, home.config_file)
+
+
+def configure(env: Mapping[str, str], home: Home, store: Store, lead: Lead, request: Request) -> Configured:
+    cwd = _folder(request.cwd, "the working directory")
+    request = evolve(
+        request,
+        cwd=cwd,
+        add_dirs=[_folder(cwd / folder, "--add-dir") for folder in request.add_dirs],
+        out=request.out and (cwd / request.out).resolve(),
+    )
+    checkout = find_checkout(cwd)
+    text, notes = _trusted_project_text(home, store, checkout)
+    project = parse_config(text, ProjectConfig, checkout / PROJECT_FILE)
+    context = Context(env, home, store, lead, checkout, effective_config(user_config(home), project, request))
+    context.check_engine_sections()
+    return Configured(context, request, project, text, notes)
+
+
+def distrust_project_config(record: Record) -> None:
+    """Keep obeying the text from before this run, until the lead accepts the run or edits the file."""
+    file = record.job.checkout / PROJECT_FILE
+    record.store.remember(_distrust_key(file), f"{record.id} {record.job.project_config}", float("inf"))
+
+
+def trust_project_config(record: Record) -> None:
+    key = _distrust_key(record.job.checkout / PROJECT_FILE)
+    if (record.store.recall(key) or "").startswith(record.id):
+        record.store.forget(key)
+
+
+def _trusted_project_text(home: Home, store: Store, checkout: Path) -> tuple[str, tuple[str, ...]]:
+    file = checkout / PROJECT_FILE
+    for run in reversed(runs_in_the_way(store, checkout, "read")):
+        if run.checkout == checkout:  # its worker may be writing the file right now
+            with suppress(RouterError, OSError):
+                return Record(home, store, run.id).job.project_config, ()
+    if distrusted := store.recall(_distrust_key(file)):
+        run_id, _, earlier = distrusted.partition(" ")
+        return earlier, (f"ignored run {run_id}'s edit of {PROJECT_FILE}: accept or undo that run, or edit the file",)
+    return read_config_text(file), ()
+
+
+def _distrust_key(file: Path) -> str:
+    """Names the file as it is now, so that the entry lapses when someone edits it."""
+    try:
+        content = sha256(read_config_text(file).encode()).hexdigest()
+    except (UsageError, OSError):
+        content = "unreadable"
+    return f"distrust/{str(file)!a}/{content}/"
+
+
+def _folder(path: Path, name: str) -> Path:
+    if not path.is_dir():
+        raise UsageError(f"{name} is not a folder: {path}")
+    return path.resolve()

@@ -1,0 +1,94 @@
+"""The surroundings of work on one checkout: config, engines, confinement and memory."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from router_core.config import structure_section
+from router_core.errors import UsageError, suggestion
+from router_core.home import Home
+from router_core.plugins.engine import Engine
+from router_core.plugins.loader import Plugins
+from router_core.routing.bidding import collect_offers
+from router_core.runs.environment import scrubbed
+from router_core.runs.memory import Memory
+from router_core.runs.sandbox import Sandboxer
+from router_core.runs.store import Store
+from router_core.values.config import Config
+from router_core.values.lead import Lead
+from router_core.values.task import Offer, Reading, Task
+from router_core.values.turn import EngineFailure, Setup
+
+
+class Context:
+    def __init__(
+        self, env: Mapping[str, str], home: Home, store: Store, lead: Lead, checkout: Path, config: Config
+    ) -> None:
+        self.env = env
+        self.home = home
+        self.store = store
+        self.lead = lead
+        self.checkout = checkout
+        self.config = config
+        self.memory = Memory(store, lead)
+
+    @cached_property
+    def plugins(self) -> Plugins:
+        return Plugins(self.config.disabled)
+
+    @cached_property
+    def sandboxer(self) -> Sandboxer:
+        return Sandboxer(self.env, self.checkout, self.bundled_bubblewrap)
+
+    def bundled_bubblewrap(self) -> Path | None:
+        for engine in self.plugins:
+            with suppress(EngineFailure):
+                if engine.implements("router_bubblewrap") and (found := engine.bubblewrap(self.setup(engine))):
+                    return found
+        return None
+
+    def environment(self, engine: Engine | None = None) -> dict[str, str]:
+        """For this engine's worker, or for a check."""
+        vendor = engine and engine.info.vendor
+        return scrubbed(
+            self.env,
+            vendors={glob for each in self.plugins for glob in each.info.credentials},
+            own={glob for each in self.plugins if each.info.vendor == vendor for glob in each.info.credentials},
+            withheld=self.config.withhold,
+        )
+
+    def setup(self, engine: Engine) -> Setup:
+        state = self.home.state / "engines" / engine.info.vendor
+        return Setup(self.environment(engine), state, self.checkout, self._settings(engine))
+
+    def check_engine_sections(self) -> None:
+        """A section of an uninstalled engine is harmless, but one that is nearly a vendor's name is a mistake."""
+        vendors = {engine.info.vendor for engine in self.plugins}
+        for section in self.config.engines:
+            if section.lower() not in vendors and (hint := suggestion(section, vendors)):
+                raise UsageError(f"{self.home.config_file}: engines.{section} names no vendor{hint}")
+        for engine in self.plugins:
+            self._settings(engine)
+
+    def offers(self, task: Task, reading: Reading, *, heed_outages: bool = True) -> list[Offer]:
+        def obstacle(engine: Engine) -> str | None:
+            outage = heed_outages and self.memory.outage(engine.info.vendor)
+            return self.missing(engine) or (f"set aside for now ({outage})" if outage else None)
+
+        preferred = self.config.routes.get(reading.kind)
+        return collect_offers(self.plugins, task, reading, preferred=preferred, obstacle=obstacle)
+
+    def missing(self, engine: Engine) -> str | None:
+        try:
+            engine.locate(self.setup(engine))
+        except EngineFailure as error:
+            return str(error)
+        return None
+
+    def _settings(self, engine: Engine) -> Any:
+        vendor = engine.info.vendor
+        section = next((table for name, table in self.config.engines.items() if name.lower() == vendor), {})
+        kind = engine.info.settings
+        return kind and structure_section(section, kind, self.home.config_file, f"engines.{vendor}.")

@@ -1,0 +1,23 @@
+"""Publishes a concluded run, and opens a stored one again."""
+
+from collections.abc import Mapping
+
+from router_core.home import remove_tree
+from router_core.runs.records import Record
+from router_core.workflows.context import Context
+from router_core.workflows.run import Run
+
+
+def reopen(record: Record, env: Mapping[str, str]) -> Run:
+    job = record.job
+    return Run(Context(env, record.home, record.store, job.lead, job.checkout, job.config), record)
+
+
+def finish(run: Run) -> None:
+    for private_copy in run.folder.glob("candidates/*/tree"):
+        remove_tree(private_copy)
+    run.save(seconds=round(run.trail.seconds, 2))
+    if run.job.request.notify:
+        from router_core.workflows.notify import notify
+
+        notify(run)

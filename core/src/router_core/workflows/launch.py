@@ -1,0 +1,79 @@
+"""Records a run and hands it to a supervisor."""
+
+import os
+import sys
+import threading
+from collections.abc import Mapping
+
+from router_core.errors import UsageError
+from router_core.reports.clean import title_of
+from router_core.runs import lifeline
+from router_core.runs.records import Record
+from router_core.tasks.contract import parse_task
+from router_core.values.job import Trail
+from router_core.values.result import Check, CriterionResult, Reason, Result, Status
+from router_core.workflows.admit import Admission
+from router_core.workflows.context import Context
+from router_core.workflows.finish import reopen
+from router_core.workflows.supervisor import fork_supervisor
+
+
+def launch(admission: Admission) -> Result:
+    job, context = admission.job, admission.context
+    task = parse_task(job.request.task)
+    record = Record.reserve(context.home, context.store, job)
+    result = Result(
+        record.id,
+        job.request.cwd,
+        job.checkout,
+        job.worker.engine,
+        notes=admission.notes,
+        next=f"router wait {record.id}",
+        raw_output_path=record.folder / "transcript.jsonl",
+        checks=tuple(map(Check, job.checks)),
+        criteria=tuple(CriterionResult(criterion.text[:300], "unverified") for criterion in task.criteria),
+        usage=admission.usage,
+    )
+    title = title_of(job.followup or task.request)
+    if admission.stop:
+        result = admission.stop.end(result)
+        record.insert(result, Trail(), title=title, access="none")
+        return result
+    writes = (job.rights.writes or job.request.out) and not job.gated
+    held = lifeline.hold(record.folder)  # before the record exists, so that it never reads as lost
+    try:
+        record.insert(
+            result, Trail(), title=title, access="write" if writes else "read" if job.reads_checkout else "none"
+        )
+        _start_supervisor(context, record, held)
+    finally:
+        os.close(held)
+    return result
+
+
+def launch_approved(record: Record, env: Mapping[str, str]) -> Result:
+    held = lifeline.hold(record.folder)
+    try:
+        with record.store.transaction():  # of two approvals, only one finds the run waiting
+            run = reopen(record, env)
+            if run.result.reason is not Reason.NEEDS_APPROVAL or not run.trail.plan or run.result.verdict:
+                state = run.result.verdict or run.result.reason or run.result.status
+                raise UsageError(f"run {record.id} has no plan that waits for approval: it is {state}")
+            record.requeue_as_writer()
+            run.save(status=Status.RUNNING, reason=None, phase="queued", summary="", next=f"router wait {run.id}")
+        _start_supervisor(run.context, record, held)
+    finally:
+        os.close(held)
+    return run.result
+
+
+def _start_supervisor(context: Context, record: Record, held: int) -> None:
+    if threading.active_count() == 1:
+        fork_supervisor(context, record, held)
+        return
+    # A fork of a threaded process can inherit a lock that is never released, so a fresh interpreter does the forking.
+    passed = held + 1
+    argv = [sys.executable, "-P", "-m", "router_core.workflows.supervisor", record.id, str(passed)]
+    log = (os.POSIX_SPAWN_OPEN, 2, str(record.folder / "supervisor.log"), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+    env = {**context.env, "ROUTER_HOME": str(context.home.state)}
+    os.waitpid(os.posix_spawn(sys.executable, argv, env, file_actions=[(os.POSIX_SPAWN_DUP2, held, passed), log]), 0)

@@ -1,0 +1,45 @@
+"""Ends the record of a run whose supervisor has died. Whoever notices first does it."""
+
+import fcntl
+from collections.abc import Mapping
+
+from router_core.home import make_private_folder, open_private
+from router_core.runs import lifeline
+from router_core.runs.records import Record
+
+
+def settle(record: Record, env: Mapping[str, str]) -> None:
+    """Afterwards, a run that reads as running is running."""
+    if lifeline.is_alive(record.folder) or not record.running():
+        return
+    with open_private(make_private_folder(record.folder) / "recovery.lock") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if record.running() and not lifeline.is_alive(record.folder):
+            _recover(record, env)
+
+
+def _recover(record: Record, env: Mapping[str, str]) -> None:
+    from router_core.runs.kinship import end_strays
+    from router_core.runs.records import DamagedRecord
+    from router_core.values.output import Transcript
+    from router_core.values.result import Reason
+    from router_core.workflows.conclude import conclude, outcome_of
+    from router_core.workflows.finish import finish, reopen
+    from router_core.workflows.stop import Stop
+    from router_core.workflows.turn import remove_litter
+
+    end_strays(record.id, anywhere=True)
+    try:
+        run = reopen(record, env)
+    except DamagedRecord:
+        record.abandon()  # so that it cannot hold up the queue
+        return
+    remove_litter(run.trail.litter)
+    if run.trail.first and run.result.phase == "checking":
+        outcome_of(run.observe)
+    log = record.folder / "supervisor.log"
+    last_words = Transcript(log).tail().strip().rpartition("\n")[2] if log.exists() else ""
+    run.mark(seconds=run.result.seconds)
+    conclude(run, Stop(Reason.LOST, f"The run's supervisor died. {last_words}".strip()))
+    finish(run)
+    record.measure()

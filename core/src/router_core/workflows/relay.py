@@ -1,0 +1,95 @@
+"""Gets one turn finished, passing it to another model, tier or vendor when its worker cannot."""
+
+from attrs import evolve
+
+from router_core.runs.memory import OUTAGE_SECONDS
+from router_core.tasks import briefs
+from router_core.tasks.briefs import Brief
+from router_core.tasks.reply import Claim
+from router_core.values.job import Worker
+from router_core.values.result import Reason
+from router_core.values.task import Kind, Reading
+from router_core.values.turn import Failure
+from router_core.workflows.run import Run
+from router_core.workflows.stop import Stop
+from router_core.workflows.turn import Role, Taken, take_turn
+
+_MAX_TURNS = 8  # whatever third-party engines do
+
+
+class WorkerFailed(Stop):
+    """No worker could finish the turn."""
+
+
+def finish_turn(run: Run, worker: Worker, role: Role, brief: Brief) -> Taken:
+    retried = False
+    spent: set[str] = set()
+    for _ in range(_MAX_TURNS):
+        taken = take_turn(run, worker, role, brief)
+        failure, vendor = taken.outcome.failure, run.context.plugins[worker.engine].info.vendor
+        why = failure.message if failure else f"{taken.reply.summary}\n{taken.reply.details}"
+        if not failure:
+            if taken.reply.claim is not Claim.ESCALATE or not (successor := frontier_for(run, worker)):
+                return taken
+            hop = f"escalated: {taken.reply.summary}"
+        elif failure.transient and not retried:
+            retried, successor, hop = True, worker, "had a passing failure"
+        elif failure.reason is Reason.MODEL_UNAVAILABLE and (successor := _after_refusal(run, worker, taken, vendor)):
+            hop = f"could not use {taken.outcome.model or 'any economy model'}"
+        elif failure.reason in OUTAGE_SECONDS and (
+            successor := _stand_in(run, worker, role, spent := spent | {vendor})
+        ):
+            hop = f"failed ({failure.reason})"
+        else:
+            raise _failed(worker, failure)
+        run.note(
+            f"{worker.engine} {hop[:160]}; "
+            + ("tried again" if successor == worker else f"{successor.engine} took over")
+        )
+        changed = [change.path for change in run.changes()] if role.main else []
+        if changed or not failure:
+            brief = brief.adding(briefs.handover(why, changed))
+        worker = successor
+    raise WorkerFailed(Reason.ENGINE_ERROR, f"No worker finished the turn in {_MAX_TURNS} tries.")
+
+
+def frontier_for(run: Run, worker: Worker) -> Worker | None:
+    """A fresh thread with the same vendor's strongest model. A model that the lead named is never replaced."""
+    engine = run.context.plugins[worker.engine].info.escalates_to or worker.engine
+    able = worker.tier != "frontier" and not run.job.request.model and engine in run.context.plugins
+    return Worker(engine, "frontier") if able else None
+
+
+def coders(run: Run, *, spent: frozenset[str] | set[str] = frozenset(), kind: Kind = Kind.COMPLEX) -> list[str]:
+    """The engines that could take this kind of task now, best first and one for each vendor."""
+    by_vendor: dict[str, str] = {}
+    for offer in run.context.offers(run.task, Reading(kind, run.job.route.risk, run.job.rights.writes)):
+        info = run.context.plugins[offer.engine].info
+        if not offer.unavailable and info.vendor not in spent:
+            by_vendor.setdefault(info.vendor, offer.engine)
+    return list(by_vendor.values())
+
+
+def _after_refusal(run: Run, worker: Worker, taken: Taken, vendor: str) -> Worker | None:
+    if run.job.request.model or worker.tier != "economy":
+        return None
+    if (model := taken.outcome.model) and model not in run.context.memory.refused_models(vendor):
+        run.context.memory.refuse(vendor, model)
+        return evolve(worker, model=None, thread_id=None)
+    return frontier_for(run, worker)
+
+
+def _stand_in(run: Run, worker: Worker, role: Role, spent: set[str]) -> Worker | None:
+    job = run.job
+    one_executor = job.request.risk == "high" and role.main and not role.read_only
+    if job.request.engine != "auto" or not job.config.fallback or job.parent or one_executor:
+        return None
+    kind = Kind.COMPLEX if job.purpose in ("change", "answer") else job.route.kind
+    for engine in coders(run, spent=spent, kind=kind):
+        if run.context.plugins[engine].info.visible_threads or not (job.request.visible and role.main):
+            return Worker(engine, "frontier" if worker.tier == "frontier" else "default")
+    return None
+
+
+def _failed(worker: Worker, failure: Failure) -> WorkerFailed:
+    return WorkerFailed(failure.reason, f"{worker.engine}: {failure.message[:2000]}")

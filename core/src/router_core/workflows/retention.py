@@ -1,0 +1,62 @@
+"""Deletes old runs. A live run is never touched."""
+
+import os
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from attrs import frozen
+
+from router_core.home import Home, make_private_folder, remove_tree
+from router_core.runs.store import Store
+from router_core.values.config import Retention
+
+_DAY = 86400
+_SPARED = 10  # the newest runs stay, however large, so that one huge transcript cannot cost the last undo
+
+
+@frozen
+class Pruned:
+    runs: int
+    bytes: int
+
+
+def apply_retention(home: Home, store: Store, env: Mapping[str, str], retention: Retention) -> Pruned:
+    """Prune by age, then oldest first by size."""
+    cutoff, budget = time.time() - retention.days * _DAY, retention.max_mb * 1_000_000
+    if store.query("SELECT total(bytes) FROM runs")[0][0] > budget:
+        for place, (created, size) in enumerate(store.query("SELECT created, bytes FROM runs ORDER BY created DESC")):
+            if (budget := budget - size) < 0 and place >= _SPARED:
+                cutoff = max(cutoff, created)
+                break
+    return prune(home, store, env, cutoff)
+
+
+def prune(home: Home, store: Store, env: Mapping[str, str], cutoff: float) -> Pruned:
+    """Delete the finished runs that started at or before `cutoff`."""
+    expired = "FROM runs WHERE created <= ? AND status != 'running'"
+    if not store.query(f"SELECT 1 {expired} LIMIT 1", [cutoff]):
+        return Pruned(0, 0)
+    trash = home.state / "scratch" / f"pruned-{os.urandom(8).hex()}"
+    by_checkout: dict[bytes, list[str]] = {}
+    with store.transaction():  # no run can be recorded meanwhile, so none can find its vault gone
+        rows = store.query(f"SELECT id, checkout, bytes {expired}", [cutoff])
+        store.query(f"DELETE {expired}", [cutoff])
+        store.query("DELETE FROM memory WHERE expires < ?", [time.time()])
+        for run_id, checkout, _ in rows:
+            by_checkout.setdefault(checkout, []).append(run_id)
+        used = {row[0] for row in store.query("SELECT DISTINCT checkout FROM runs")}
+        vaults = {checkout: home.vault(Path(os.fsdecode(checkout))) for checkout in by_checkout}
+        for checkout in vaults.keys() - used:
+            with suppress(FileNotFoundError):
+                vaults[checkout].rename(make_private_folder(trash) / vaults[checkout].name)
+    for checkout, run_ids in by_checkout.items():
+        for run_id in run_ids:
+            remove_tree(home.run_folder(run_id))
+        if checkout in used and vaults[checkout].exists():
+            from router_core.workspace.vault import forget
+
+            forget(vaults[checkout], run_ids, env)
+    remove_tree(trash)
+    return Pruned(len(rows), sum(row[2] for row in rows))

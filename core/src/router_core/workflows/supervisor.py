@@ -1,0 +1,121 @@
+"""The process that owns a run, from its place in the queue to its result."""
+
+import os
+import signal
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
+
+from router_core.errors import RouterError
+from router_core.home import Home
+from router_core.runs import lifeline
+from router_core.runs.detach import detach
+from router_core.runs.kinship import adopt_orphans, end_strays
+from router_core.runs.queue import checkout_lock, runs_in_the_way
+from router_core.runs.records import Record
+from router_core.runs.store import Store
+from router_core.tasks import briefs
+from router_core.workflows.change import make_change
+from router_core.workflows.conclude import conclude, outcome_of
+from router_core.workflows.context import Context
+from router_core.workflows.finish import finish, reopen
+from router_core.workflows.recovery import settle
+from router_core.workflows.run import Run
+
+_LOCK_POLL_SECONDS = 0.1
+
+
+def fork_supervisor(context: Context, record: Record, held: int) -> None:
+    context.store.close()
+    detach(
+        lambda: _supervise(Run(context, record, held), held),
+        lambda: _after_crash(context, record),
+        held=held,
+        log=record.folder / "supervisor.log",
+        env=context.env,
+    )
+
+
+def _after_crash(context: Context, record: Record) -> None:
+    end_strays(record.id)
+    settle(record, context.env)
+
+
+def _supervise(run: Run, held: int) -> None:
+    adopt_orphans()
+    for number in signal.SIGTERM, signal.SIGINT, signal.SIGHUP:
+        signal.signal(number, lambda *_: os.write(held, b"!"))
+    with ExitStack() as lock:
+        conclude(run, outcome_of(lambda: _work(run, lock)))
+    finish(run)
+    os.close(held)
+    from router_core.workflows.retention import apply_retention
+
+    with suppress(RouterError, OSError):
+        run.record.measure()
+        apply_retention(run.context.home, run.context.store, run.context.env, run.job.config.retention)
+    run.context.store.close()
+
+
+def _work(run: Run, lock: ExitStack) -> None:
+    lock.enter_context(_turn_in_queue(run))
+    started = time.monotonic()
+    run.deadline = started + run.job.config.timeout
+    try:
+        run.observe()
+        _carry_out(run)
+    finally:
+        run.mark(seconds=run.trail.seconds + time.monotonic() - started)
+
+
+def _carry_out(run: Run) -> None:
+    """Each workflow is imported only when it is needed."""
+    job = run.job
+    if job.gated:
+        from router_core.workflows.approval import plan_or_execute
+
+        plan_or_execute(run)
+    elif job.request.best_of > 1:
+        from router_core.workflows.best_of import race
+
+        race(run)
+    elif job.review_target:
+        from router_core.workflows.review import review_existing
+
+        review_existing(run, job.review_target)
+    elif job.purpose == "image":
+        from router_core.workflows.images import make_images
+
+        make_images(run)
+    elif job.purpose == "change":
+        make_change(run, job.worker, briefs.for_job(job, run.task))
+    else:
+        from router_core.workflows.answer import answer
+
+        answer(run, job.worker, briefs.for_job(job, run.task))
+
+
+@contextmanager
+def _turn_in_queue(run: Run) -> Iterator[None]:
+    context, access = run.context, run.record.access()
+    while ahead := runs_in_the_way(context.store, run.checkout, access, run.id):
+        run.save(phase="queued", step=f"behind {ahead[0].id}")
+        nearest = Record(context.home, context.store, ahead[0].id)
+        lifeline.sleep_while_alive(nearest.folder, 1, held=run.held)
+        run.heed_interruptions()
+        settle(nearest, context.env)
+    while True:
+        with nullcontext(True) if access == "none" else checkout_lock(run.checkout, access) as free:
+            if free:
+                yield
+                return
+        run.save(phase="queued", step="the checkout is locked by another router")
+        time.sleep(_LOCK_POLL_SECONDS)
+        run.heed_interruptions()
+
+
+if __name__ == "__main__":
+    home = Home(os.environ)
+    own = Record(home, Store(home.state), sys.argv[1])
+    fork_supervisor(reopen(own, dict(os.environ)).context, own, int(sys.argv[2]))

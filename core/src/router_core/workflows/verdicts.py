@@ -1,0 +1,76 @@
+"""The lead's last word on a run: accept it, or undo it."""
+
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from attrs import frozen
+
+from router_core.errors import RouterError, UsageError
+from router_core.home import make_private_folder
+from router_core.runs.queue import checkout_lock, runs_in_the_way
+from router_core.values.result import Reason
+from router_core.workflows.configure import trust_project_config
+from router_core.workflows.images import digest
+from router_core.workflows.run import Run
+
+
+@frozen
+class Undone:
+    id: str
+    restored: tuple[str, ...]
+    unrestorable: tuple[str, ...]
+    kept_in: Path  # all that the undo overwrote or deleted
+
+
+def accept(run: Run, candidate: int | None) -> None:
+    result = run.result
+    if result.verdict == "undone":
+        raise UsageError(f"run {run.id} was undone")
+    applied = next((each.number for each in result.candidates if each.applied), None)
+    if candidate is not None and candidate != applied:
+        if applied or candidate not in {each.number for each in result.candidates}:
+            problem = f"applied candidate {applied} already" if applied else f"has no candidate {candidate}"
+            raise UsageError(f"run {run.id} {problem}")
+        from router_core.workflows.best_of import accept_candidate
+
+        with _sole_writer(run):
+            accept_candidate(run, candidate)
+    elif result.candidates and not applied:
+        raise UsageError(f"run {run.id} applied no candidate: pick one with --candidate K")
+    elif result.reason is Reason.NEEDS_APPROVAL:
+        raise UsageError(f"run {run.id} has only a plan so far: `router approve {run.id}` carries it out")
+    trust_project_config(run.record)
+    run.save(verdict="accepted", next=None)
+
+
+def undo(run: Run, *, force: bool) -> Undone:
+    if run.result.verdict == "undone":
+        raise UsageError(f"run {run.id} is undone already")
+    first, last, kept_in = run.trail.first, run.trail.last, run.folder / f"undone-{time.time_ns()}"
+    restored: list[str] = []
+    unrestorable: list[str] = []
+    with _sole_writer(run):
+        if first and last and first != last:
+            litter = [change.path for change in run.changes(by_worker=False) if change.kind == "added"]
+            done = run.history.restore(last, first, keep_in=kept_in, lenient=litter, force=force)
+            restored, unrestorable = list(done.paths), list(done.unrestorable)
+        for image, delivered in run.trail.delivered.items():  # those that no snapshot covers
+            if image.is_file() and digest(image) == delivered:
+                shutil.move(image, make_private_folder(kept_in))
+                restored.append(str(image))
+    run.save(verdict="undone", next=None)
+    run.record.measure()
+    return Undone(run.id, tuple(restored), tuple(unrestorable), kept_in)
+
+
+@contextmanager
+def _sole_writer(run: Run) -> Iterator[None]:
+    busy = runs_in_the_way(run.context.store, run.checkout, "write")
+    with checkout_lock(run.checkout, "write") as free:
+        if busy or not free:
+            user = f"run {busy[-1].id}" if busy else "another router"
+            raise RouterError(f"{user} is using {run.checkout}: wait for it, or cancel it")
+        yield
