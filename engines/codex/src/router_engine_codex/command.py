@@ -9,7 +9,7 @@ from typing import Any
 from router_core import EngineFailure, Invocation, Reason, Turn
 from router_engine_codex import rights
 from router_engine_codex.home import CodexConfig
-from router_engine_codex.program import locate, trusted_path
+from router_engine_codex.program import is_current, locate, trusted_path
 from router_engine_codex.rollout import find_rollout
 from router_engine_codex.tiers import choose
 
@@ -41,10 +41,11 @@ def build(turn: Turn, *, review: bool = False) -> Invocation:
         argv += ["resume", turn.thread_id, "-"]
     elif turn.visible_as:
         request = turn.folder / "thread.json"
+        server = [program, "app-server", *options]
+        if not (is_current(turn.setup) or config.text("personality")):
+            server += ["-c", "personality=pragmatic"]  # the default, which it would otherwise add to the user's config
         thread = {"cwd": str(turn.cwd), "model": choice.model, "sandbox": "read-only"}
-        files[request] = json.dumps(
-            {"server": [program, "app-server", *options], "thread": thread, "title": turn.visible_as}
-        )
+        files[request] = json.dumps({"server": server, "thread": thread, "title": turn.visible_as})
         argv = [sys.executable, "-I", "-m", "router_engine_codex.visible", str(request), *argv]
     else:
         argv += ["review", "-"] if review else ["-"]

@@ -8,10 +8,6 @@ from router_core import Bid, EngineInfo, Invocation, Kind, Outcome, Output, Read
 from router_engine_codex.settings import describe
 from router_engine_codex.shared import *  # noqa: F403
 
-_HOW = (
-    "Make each image with the image generation tool, never with code. Leave the files where the tool saves them: "
-    "they are collected from there. If you have no such tool, say so and stop."
-)
 _NO_IMAGE = "Codex has its image tool only with a paid ChatGPT login, not with an API key. Check: codex login status"
 
 
@@ -29,7 +25,7 @@ def router_classify(reading: Reading) -> Bid | None:
 def router_spawn(turn: Turn) -> Invocation:
     from router_engine_codex.command import build
 
-    invocation = build(evolve(turn, brief=f"{turn.brief}\n\n{_HOW}\n"))
+    invocation = build(turn)
     earlier = [image.name for image in _images(turn.setup, turn.thread_id)]
     return evolve(invocation, memo={**invocation.memo, "earlier_images": earlier})
 

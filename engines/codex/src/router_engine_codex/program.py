@@ -63,6 +63,11 @@ def version(setup: Setup) -> tuple[int, ...]:
     return tuple(cached(setup, "version", read))
 
 
+def is_current(setup: Setup) -> bool:
+    """Whether this release has `agents.enabled`, which is fatal in 0.144, and to leave its config alone."""
+    return version(setup) >= (0, 173)
+
+
 def cached(setup: Setup, name: str, compute: Callable[[], Any], *depends_on: Path) -> Any:
     """Keep a non-empty answer for a day, or until the program or one of the given files changes."""
     files = [path for path in (locate(setup), *depends_on) if path.exists()]

@@ -8,14 +8,13 @@ from typing import Any
 
 from router_core import Setup, Turn
 from router_engine_codex.home import CodexConfig, codex_home
-from router_engine_codex.program import bundled_bubblewrap, locate, version
+from router_engine_codex.program import bundled_bubblewrap, is_current, locate
 from router_engine_codex.settings import CREDENTIALS
 
-# The oldest release seen to leave `config.toml` alone and to have `agents.enabled`, which is fatal in 0.144.
-_CURRENT = (0, 173)
 _PROFILE = "router-read-only-network"
 # Each of these acts outside the sandbox.
 _OUTSIDE_FEATURES = ("apps", "plugins", "browser_use", "computer_use", "skill_mcp_dependency_install")
+_TOOL_FEATURES = ("shell_tool", "shell_snapshot", "view_image", "image_generation", "sleep_tool", "goals")
 
 
 def sandbox_flags(turn: Turn) -> list[str]:
@@ -27,7 +26,7 @@ def sandbox_flags(turn: Turn) -> list[str]:
 def overrides(turn: Turn, config: CodexConfig, path: str) -> dict[str, Any]:
     """`path` is the PATH that Codex itself is given."""
     rights = turn.rights
-    current = version(turn.setup) >= _CURRENT
+    current = is_current(turn.setup)
     values: dict[str, Any] = {
         "approval_policy": "never",  # a request to leave the sandbox is refused, never put to a reviewing model
         "approvals_reviewer": "user",
@@ -49,7 +48,7 @@ def overrides(turn: Turn, config: CodexConfig, path: str) -> dict[str, Any]:
         if not rights.network:
             values["web_search"] = "disabled"
     if not turn.reads_checkout:
-        values |= {f"features.{feature}": False for feature in ("shell_tool", "shell_snapshot", "view_image", "goals")}
+        values |= {f"features.{feature}": False for feature in _TOOL_FEATURES}
     return {key: value for key, value in values.items() if value != {}}
 
 
