@@ -1,0 +1,1 @@
+"""A router engine for Claude Code."""
