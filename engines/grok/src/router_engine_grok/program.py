@@ -14,7 +14,7 @@ CREDENTIALS = ("XAI_API_KEY", "GROK_*API_KEY", "GROK_DEPLOYMENT_KEY", "GROK_AUTH
 class Settings:
     """The section [engines.grok]."""
 
-    bin: str | None = None
+    program: str | None = None
     model: str | None = None
     effort: str | None = None
     retries: int = field(default=3, validator=validators.ge(0))  # of one request to the model
@@ -25,10 +25,10 @@ def user_home(setup: Setup) -> Path:
 
 
 def locate(setup: Setup) -> Path:
-    named = setup.env.get("GROK_BIN") or setup.settings.bin
+    named = setup.env.get("GROK_BIN") or setup.settings.program
     name = os.path.expanduser(named or "grok")
     if os.sep in name and not os.path.isabs(name):
-        raise _missing(f"{name} is relative. Give GROK_BIN or engines.grok.bin as an absolute path.")
+        raise _missing(f"{name} is relative. Give GROK_BIN or engines.grok.program as an absolute path.")
     found = Path(name) if os.path.isabs(name) else setup.which(name)
     installed = user_home(setup) / "bin/grok"  # where both of Grok's installers put the binary
     if not found and not named:
