@@ -19,7 +19,8 @@ _EXPORTS = {
     "values.result": "Candidate ChangedFile Check CriterionResult Finding Reason Result Status Usage",
     "values.rights": "Rights Sandbox",
     "values.task": "Bid Criterion Kind Offer Reading Route Task",
-    "values.turn": "API_VERSION Diagnosis EngineFailure EngineInfo Failure Invocation Outcome Progress Quota Setup Turn",
+    "values.turn": "API_VERSION Diagnosis EngineFailure EngineInfo Failure Invocation Outcome Progress Quota Setup "
+    "Turn",
 }
 _MODULES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 

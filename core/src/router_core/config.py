@@ -1,9 +1,10 @@
 """Reads the user's and the repository's config, with errors that name the file and the key."""
 
 from collections.abc import Mapping
-from enum import Enum
+from enum import StrEnum
+from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, get_origin
+from typing import TYPE_CHECKING, Any, TypeVar, get_args, get_origin
 
 from attrs import evolve, fields_dict, has
 
@@ -11,11 +12,21 @@ from router_core.errors import UsageError, suggestion
 from router_core.values.config import Config, ProjectConfig
 from router_core.values.request import Request
 
+if TYPE_CHECKING:
+    from cattrs import BaseConverter
+
 T = TypeVar("T")
 
 PROJECT_FILE = ".router.toml"
 _MAX_BYTES = 1_000_000
-_EXPECTED = {bool: "true or false", int: "a whole number", float: "a number", str: "a quoted string"}
+_EXPECTED = {
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    str: "a quoted string",
+    list: "a list in [brackets]",
+    dict: "a table",
+}
 
 
 def read_config_text(file: Path) -> str:
@@ -63,9 +74,9 @@ def structure_section(table: Mapping[str, Any], kind: type[T], file: Path, prefi
             if has(expected):
                 values[key] = structure_section(_typed(value, dict), expected, file, f"{prefix}{key}.")
             else:
-                values[key] = _structure_strictly(value, expected)
+                values[key] = _strict_converter().structure(value, expected)
             kind(**{key: values[key]})
-        except (ValueError, TypeError, AttributeError) as error:
+        except (ValueError, TypeError) as error:
             raise UsageError(f"{where}: {str(error.args[0]).removeprefix(repr(key)).strip()}") from None
     return kind(**values)
 
@@ -95,24 +106,36 @@ def effective_config(user: Config, project: ProjectConfig, request: Request) -> 
     )
 
 
-def _structure_strictly(value: Any, expected: Any) -> Any:
-    """cattrs would coerce: "no" to True, and a string to a tuple of its letters."""
+@cache
+def _strict_converter() -> "BaseConverter":
+    """Left to itself, cattrs makes True of "no", and a tuple of a string's letters."""
     from cattrs import BaseConverter
 
     converter = BaseConverter(detailed_validation=False)
-    converter.register_structure_hook_func(lambda kind: kind in _EXPECTED, _typed)
-    converter.register_structure_hook_func(lambda kind: isinstance(kind, type) and issubclass(kind, Enum), _member)
+    for kind in bool, int, float, str:
+        converter.register_structure_hook(kind, _typed)
+    converter.register_structure_hook(StrEnum, _member)
     converter.register_structure_hook(Path, _absolute_path)
-    if get_origin(expected) in (tuple, list, dict):
-        _typed(value, dict if get_origin(expected) is dict else list)
-    return converter.structure(value, expected)
+    converter.register_structure_hook_func(
+        lambda kind: get_origin(kind) in (tuple, list),
+        lambda value, kind: get_origin(kind)(
+            converter.structure(each, get_args(kind)[0]) for each in _typed(value, list)
+        ),
+    )
+    converter.register_structure_hook_func(
+        lambda kind: get_origin(kind) is dict,
+        lambda value, kind: {
+            converter.structure(key, get_args(kind)[0]): converter.structure(each, get_args(kind)[1])
+            for key, each in _typed(value, dict).items()
+        },
+    )
+    return converter
 
 
 def _typed(value: Any, kind: type) -> Any:
     if type(value) is kind or (kind is float and type(value) is int):
         return value
-    names = {**_EXPECTED, list: "a list in [brackets]", dict: "a table"}
-    raise ValueError(f"must be {names[kind]}, not {value!r:.60}")
+    raise ValueError(f"must be {_EXPECTED[kind]}, not {value!r:.60}")
 
 
 def _member(value: Any, kind: Any) -> Any:

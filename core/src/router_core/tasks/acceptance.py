@@ -9,6 +9,7 @@ from router_core.tasks.markdown import BULLET, CODE_SPAN, Block
 from router_core.values.task import Criterion
 
 MAX_CRITERIA = 200
+_MAX_SENTENCE = 2000
 
 _SHELLS = ("sh", "bash", "zsh", "shell", "console", "shell-session", "terminal")
 _RUNNERS = re.compile(
@@ -21,7 +22,11 @@ _PASSES = re.compile(
     r"|(?:no|without) (?:errors|failures|warnings))\b|通过|成功|全绿|无报错|退出码为? ?0",
     re.IGNORECASE,
 )
-_RUN = re.compile(r"(?:\b(?:run|running|verify with|verified by|command|check)|运行|执行)[:：]?\s*$", re.IGNORECASE)
+_ORDER = re.compile(r"(?:run|verify with|verified by|command|check|运行|执行)[:：]?\s*", re.IGNORECASE)
+# As in "pytest -q passes", typed without backticks.
+_UNQUOTED = re.compile(
+    rf"^(?:{_RUNNERS.pattern})(?: (?:-[\w=-]+|[\w-]*[/.][\w/.:-]*|test|check|build|lint|run|vet))*(?= (?:passes|succeeds))"
+)
 _CONTRARY = re.compile(
     r"\b(?:not|never|no longer|fails?|failing|errors out|non-?zero|exits? (?:with )?(?:code )?[1-9])"
     r"|n't|不|失败|禁止|别",
@@ -79,20 +84,27 @@ def _from_fence(fence: Block) -> list[Criterion]:
 def _from_sentence(text: str) -> Criterion:
     if text.startswith("$ "):
         return Criterion(text[2:], (text[2:].strip(),), prose=False)
-    parts = CODE_SPAN.split(text)
-    words = " ".join(parts[::2])
-    commands = []
-    if not _CONTRARY.search(_PASSES.sub("", words)):
-        bare = not _asks_more(words)
-        for index in range(1, min(len(parts), 40), 2):
-            span = parts[index].strip().removeprefix("$ ")
-            # In "`a` and `b` pass", the verb that `a` is waiting for comes after `b`.
-            after = next((part for part in parts[index + 1 :: 2] if _FILLER.sub("", part)), "")
-            verb = _PASSES.search(after)
-            vouched = (verb and not _FILLER.sub("", after[: verb.start()])) or _RUN.search(parts[index - 1][-40:])
-            if (vouched and _looks_runnable(span)) or (bare and _is_known_program(span)):
-                commands.append(span)
-    return Criterion(text, tuple(commands), prose=len(commands) < len(parts) // 2 or _asks_more(words))
+    parts = CODE_SPAN.split(_UNQUOTED.sub(r"`\g<0>`", text[:_MAX_SENTENCE]))
+    spans, words = [span.strip().removeprefix("$ ") for span in parts[1::2]], parts[::2]
+    prose = _asks_more(" ".join(words)) or len(text) > _MAX_SENTENCE
+    commands = tuple(
+        span
+        for index, span in enumerate(spans, 1)
+        if (_is_known_program(span) and not prose) or _must_pass(span, " ".join(words[:index]), " ".join(words[index:]))
+    )
+    return Criterion(text, commands, prose=prose or not commands or len(commands) < len(spans))
+
+
+def _must_pass(span: str, before: str, after: str) -> bool:
+    """Whether the words around a code span say to run it. In doubt it is prose, since a check is really run."""
+    if _CONTRARY.search(before) or not _looks_runnable(span):
+        return False
+    if (verb := _PASSES.search(after)) and not _asks_more(after[: verb.start()]):
+        return True
+    introduced = _ORDER.fullmatch(before) or (
+        _PASSES.search(before) and before.rstrip().endswith((":", "(", "：", "（"))
+    )
+    return bool(introduced and not _CONTRARY.search(after))
 
 
 def _asks_more(words: str) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 from attrs import frozen
 
 _OBJECT_START = re.compile(r'\{\s*"')
+_STOPPED = re.compile(r'"outcome"\s*:\s*"(concerns|blocked|escalate)"')
 _MAX_TRIES = 200  # each try may scan the whole message
 
 
@@ -36,7 +37,8 @@ def parse_reply(message: str) -> Reply:
     found = last_json_object(message, "outcome")
     if not found or not (found[0].keys() & {"summary", "details"} or _claim(found[0])):
         summary, _, details = message.strip().partition("\n")
-        return Reply(summary=summary.strip(), details=details.strip())
+        stopped = _STOPPED.findall(message)  # JSON that is broken still says that much
+        return Reply(Claim(stopped[-1]) if stopped else Claim.READY, summary.strip(), details.strip())
     closing, prose = found
     return Reply(
         claim=_claim(closing) or Claim.CONCERNS,  # a word of the worker's own, such as "failed", is not "ready"

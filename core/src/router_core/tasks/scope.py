@@ -20,7 +20,7 @@ def parse_scope(section: list[Block]) -> tuple[str, ...]:
             negation = _NEGATION.search(clause)
             for token in _TOKEN.finditer(clause):
                 word = token[1] or token[2].rstrip(".")
-                if token[1] or _PATH_LIKE.search(word) or (word and word == line.strip()):
+                if (_PATH_LIKE.search(word) and word != "and/or") or (word and word == line.strip(" `")):
                     # "Do not touch a.py" and "a.py 不要改" exclude; "src/ except a.py" excludes only what follows.
                     excluded = negation and (
                         negation.start() < token.start() or not _names_path(clause, negation.end())

@@ -61,7 +61,7 @@ Step = Any
 
 
 class Dialect(Protocol):
-    """One vendor's wire format. Each scripted answer should report 100 input tokens, 40 of them cached, and 10 output."""
+    """One vendor's wire format. Each answer reports 100 input tokens, 40 of them cached, and 10 output tokens."""
 
     def prepare(self, url: str, home: Path) -> Mapping[str, str]:
         """Point the program at `url`, with made-up keys and no updates or telemetry. Return its environment."""
