@@ -12,7 +12,7 @@ from router_engine_grok import efforts, shell
 from router_engine_grok.home import Thread, furnish, list_models, login_file, user_settings, write
 from router_engine_grok.program import locate
 
-_COMMAND_SECONDS = 86400  # the run's own time limit is what ends a command
+_COMMAND_SECONDS = 36000  # the most that Grok accepts, so that the run's own time limit ends a command
 _MAX_INSTRUCTION_CHARACTERS = 64_000
 _ENVIRONMENT = {
     "GROK_FOLDER_TRUST": "1",  # 0 would trust the repository, and start its hooks and servers
