@@ -25,7 +25,8 @@ _PASSES = re.compile(
 _ORDER = re.compile(r"(?:run|verify with|verified by|command|check|运行|执行)[:：]?\s*", re.IGNORECASE)
 # As in "pytest -q passes", typed without backticks.
 _UNQUOTED = re.compile(
-    rf"^(?:{_RUNNERS.pattern})(?: (?:-[\w=-]+|[\w-]*[/.][\w/.:-]*|test|check|build|lint|run|vet))*(?= (?:passes|succeeds))"
+    rf"^(?:{_RUNNERS.pattern})(?: (?:-[\w=-]+|[\w-]*[/.][\w/.:-]*|test|check|build|lint|run|vet))*"
+    r"(?= (?:passes|succeeds))"
 )
 _CONTRARY = re.compile(
     r"\b(?:not|never|no longer|fails?|failing|errors out|non-?zero|exits? (?:with )?(?:code )?[1-9])"

@@ -9,7 +9,7 @@ from attrs import evolve
 
 from router_core.home import make_private_folder, write_private
 from router_core.plugins.engine import Engine
-from router_core.processes import CannotStart
+from router_core.processes import CannotStart, run_program
 from router_core.runs.kinship import MARKER
 from router_core.runs.sandbox import Confinement
 from router_core.runs.watch import Limits, watch
@@ -17,6 +17,8 @@ from router_core.values.output import Output, Transcript
 from router_core.values.result import Reason
 from router_core.values.turn import EngineFailure, Failure, Invocation, Outcome, Progress, Turn
 from router_core.workflows.context import Context
+
+_PRELUDE_SECONDS = 30
 
 
 def command_for(context: Context, turn: Turn, invocation: Invocation) -> list[str]:
@@ -33,7 +35,7 @@ def command_for(context: Context, turn: Turn, invocation: Invocation) -> list[st
         state=context.home.state,
         network=True,
         writable=invocation.writable,
-        readable=(turn.folder,),
+        readable=(turn.folder, *invocation.readable),
     )
     return context.sandboxer.wrap(argv, confinement)
 
@@ -58,7 +60,7 @@ def invoke(
     for folder in invocation.writable:
         if not folder.exists():
             make_private_folder(folder)
-    progress = Progress()
+    progress = Progress(thread_id=invocation.thread_id)
 
     def is_active(news: Transcript | None) -> bool:
         nonlocal progress
@@ -68,6 +70,9 @@ def invoke(
         return bool(latest or progress.commands)
 
     try:
+        if prelude := invocation.prelude:
+            env = {**turn.setup.env, **prelude.env, MARKER: marker}
+            run_program(prelude.argv, env=env, cwd=turn.folder, timeout=_PRELUDE_SECONDS)
         ended = watch(
             command_for(context, turn, invocation),
             env={**_with_bubblewrap(context, turn), **invocation.env, MARKER: marker},
@@ -94,7 +99,7 @@ def invoke(
         outcome,
         failure=failure,
         model=outcome.model or invocation.model,
-        thread_id=outcome.thread_id or progress.thread_id or turn.thread_id,
+        thread_id=outcome.thread_id or turn.thread_id,
     )
 
 

@@ -101,11 +101,13 @@ class CodexDialect:
         folder = home / ".codex"
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "config.toml").write_text(_CONFIG.format(url=url))
-        return {"CODEX_HOME": str(folder)}
+        return {"CODEX_HOME": str(folder), "CODEX_REFRESH_TOKEN_URL_OVERRIDE": f"{url}/oauth/token"}
 
     def aside(self, request: ModelRequest) -> Response | None:
         if request.path.endswith("/responses"):
             return None
+        if request.path.endswith("/oauth/token"):
+            return Response(b'{"error": {"code": "refresh_token_expired"}}', 401)
         if "/images/" not in request.path:
             return Response(b"{}", 404)
         if request.json["prompt"] == "fail":
