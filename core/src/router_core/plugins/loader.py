@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterator
 from importlib.metadata import EntryPoint, entry_points
 
 from router_core.errors import UsageError, suggestion
-from router_core.plugins.engine import Engine, PluginError
+from router_core.plugins.engine import Engine
+from router_core.plugins.guard import Guard
 from router_core.values.task import CONTROLLER
 from router_core.values.turn import EngineFailure
 
@@ -43,13 +44,11 @@ class Plugins:
         raise UsageError(self.problems.get(name, unknown))
 
     def _load(self, entry: EntryPoint) -> Engine:
-        distribution = entry.dist.name if entry.dist else "unknown distribution"
+        guard = Guard(entry.name, entry.dist.name if entry.dist else "unknown distribution")
         if entry.name in _RESERVED:
-            raise PluginError(entry.name, distribution, "uses a reserved name")
+            raise guard.fault("uses a reserved name")
         if holder := self._engines.get(entry.name):
-            raise PluginError(entry.name, distribution, f"is ignored: {holder.distribution} provides that name")
-        try:
+            raise guard.fault(f"is ignored: {holder.distribution} provides that name")
+        with guard.running("failed to import"):
             plugin = entry.load()
-        except (Exception, SystemExit) as error:
-            raise PluginError(entry.name, distribution, f"failed to import: {type(error).__name__}: {error}") from error
-        return Engine(entry.name, distribution, plugin)
+        return Engine(guard, plugin)
