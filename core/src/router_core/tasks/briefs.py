@@ -155,8 +155,9 @@ def handover(why: str, changed: Sequence[str]) -> str:
 
 
 def _listed(findings: Iterable[Finding]) -> str:
-    lines = (f"- [{each.rank}] {each.title[:200]} — {each.place}\n  {each.body[:600]}".rstrip() for each in findings)
-    return "\n".join(lines)[: 4 * _MAX_EXCERPT]
+    """One line each, so that under `--from` a reviewer's words cannot become a contract's section or check."""
+    lines = (f"- [{each.rank}] {each.title[:200]} — {each.place}  {each.body[:600]}" for each in findings)
+    return "\n".join(" ".join(line.split()) for line in lines)[: 4 * _MAX_EXCERPT]
 
 
 def _quoted(tag: str, text: str) -> str:

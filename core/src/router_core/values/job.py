@@ -66,6 +66,8 @@ class Trail:
     first: str | None = None  # snapshot ids
     last: str | None = None
     touched: frozenset[str] = frozenset()  # by workers; any other difference between the snapshots is the checks'
+    checked: str | None = None  # the snapshots that the checks' results and the findings are about
+    reviewed: str | None = None
     in_turn: bool = False
     litter: tuple[Path, ...] = ()
     delivered: dict[Path, str] = field(factory=dict)  # images that the router put in place, with their SHA-256

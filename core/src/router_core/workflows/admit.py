@@ -43,7 +43,8 @@ def admit(configured: Configured) -> Admission:
     purpose = _purpose(request, route, info)
     rights = _rights(request, purpose)
     refuse_wider_rights(rights, configured.project)
-    checks = request.checks + accepted or (context.config.checks if purpose == "change" else ())
+    codes = purpose in ("change", "answer")
+    checks = request.checks + accepted or (context.config.checks if codes and rights.writes else ())
     job = Job(
         request=request,
         checkout=context.checkout,
@@ -56,7 +57,7 @@ def admit(configured: Configured) -> Admission:
         rights=rights,
         checks=tuple(dict.fromkeys(checks)),
         reads_checkout=purpose != "research" or request.read_repo or bool(request.add_dirs),
-        gated=request.risk == "high" and purpose in ("change", "answer"),
+        gated=request.risk == "high" and codes,
     )
     if route.risk == "high" and request.risk == "auto":
         ways = "rerun with --risk high for a plan to approve, or with --risk low if this is harmless"
@@ -118,6 +119,8 @@ def _refuse_misfit_options(job: Job, info: EngineInfo) -> None:
         f"--out is for images, and {engine} makes none": request.out and job.purpose != "image",
         "--best-of and --from need a coder that may write": (request.best_of > 1 or request.from_run)
         and job.purpose != "change",
+        "--baseline needs a check to run": request.baseline and not job.checks,
+        f"--risk high needs a plan, and {engine} makes none": request.risk == "high" and job.purpose == "image",
         f"{engine} cannot make a visible thread": request.visible and not info.visible_threads,
     }
     for problem, present in problems.items():
@@ -131,10 +134,10 @@ def _prepared(context: Context, job: Job, info: EngineInfo) -> Job:
         from router_core.workflows.notify import notification
 
         notification(context, "")
-    if job.purpose == "image":
-        from router_core.workflows.images import refuse_overwrite
+    if job.request.out:
+        from router_core.workflows.images import refuse_unusable
 
-        refuse_overwrite(job.request.out)
+        refuse_unusable(job.request.out)
     if job.purpose == "review":
         from router_core.workflows.review_target import find_review_target
 

@@ -7,7 +7,8 @@ from router_core.reports.clean import title_of
 from router_core.tasks.briefs import Brief
 from router_core.values.job import Worker
 from router_core.values.result import Reason
-from router_core.workflows.change import stop_on_concerns, stop_on_question
+from router_core.workflows.change import stop_on_concerns, stop_on_question, verify
+from router_core.workflows.checks import mark_criteria
 from router_core.workflows.relay import finish_turn
 from router_core.workflows.run import Run
 from router_core.workflows.stop import Stop
@@ -16,6 +17,9 @@ from router_core.workflows.turn import Role
 
 def answer(run: Run, worker: Worker, brief: Brief) -> None:
     taken = finish_turn(run, worker, Role("working"), brief)
+    if run.changes():  # it read as a question, but --sandbox let the worker write
+        verify(run, taken, brief)
+        return
     run.keep_answer(taken.reply)
     run.update(sources=tuple(dict.fromkeys(taken.outcome.sources)))
     if run.job.purpose == "answer" and not run.job.request.sandbox and taken.reply.claim != "ready":
@@ -23,6 +27,7 @@ def answer(run: Run, worker: Worker, brief: Brief) -> None:
             "ran read-only, as the task reads as a question: delegate with --sandbox workspace-write to allow edits"
         )
     stop_on_question(run, taken.reply)
+    mark_criteria(run, taken.reply.criteria_met)
     if not (taken.reply.summary or taken.reply.details):
         raise Stop(Reason.ENGINE_ERROR, f"{taken.worker.engine} ended its turn without an answer.")
     if run.job.purpose == "research":

@@ -51,6 +51,7 @@ def _execute(run: Run, plan: Plan) -> None:
             run, f"Approval refused: the tree differs from the one planned on: {changed}. Restore or replan."
         )
     run.mark(plan=evolve(plan, approved=True))
+    run.update(details="")
     executor = evolve(run.trail.worker or run.job.worker, thread_id=None)
     brief = briefs.for_job(run.job, run.task)
     approved = briefs.approved_plan((run.folder / "plan.md").read_text(encoding="utf-8"))

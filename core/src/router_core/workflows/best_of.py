@@ -12,6 +12,7 @@ from attrs import evolve, frozen
 
 from router_core import codec
 from router_core.home import make_private_folder, open_private, write_private
+from router_core.reports.clean import listing
 from router_core.runs.detach import fork
 from router_core.runs.kinship import adopt_orphans, parting_signal
 from router_core.tasks import briefs
@@ -54,12 +55,12 @@ def race(run: Run) -> None:
     ranked = sorted((_candidate(number, attempt.result) for number, attempt in attempts.items()), key=_rank)
     run.update(candidates=tuple(ranked), usage=sum((each.result.usage for each in attempts.values()), run.result.usage))
     run.heed_interruptions()
-    best, pick = attempts[ranked[0].number].result, f"router show {run.id} --diff --candidate K"
+    best = attempts[ranked[0].number].result
+    pick = f"router show {run.id} --diff --candidate K; router accept {run.id} --candidate K"
     if best.status is not Status.SUCCESS:
         run.update(checks=best.checks, findings=best.findings, details=best.details)
         summary = f"No candidate passed, so none was applied. The closest, {ranked[0].number}: {best.summary}"
         raise Stop(best.reason or Reason.ENGINE_ERROR, summary, next=pick)
-    pick += f"; router accept {run.id} --candidate K"
     if not run.job.checks:
         raise Stop(Reason.NEEDS_APPROVAL, "There is no check to judge by, so no candidate was applied.", next=pick)
     try:
@@ -92,6 +93,10 @@ def _apply(run: Run, number: int) -> Result:
         )
     finally:
         run.observe()
+    if attempt.trail.reviewed == attempt.trail.last:
+        run.mark(reviewed=run.trail.last)
+    if attempt.trail.checked and (since := run.history.changes(attempt.trail.first, run.trail.first or "")):
+        run.note(f"the checks ran without these later edits: {listing([change.path for change in since])}")
     for path in restored.unrestorable:
         run.note(f"{path} is over the size limit, so it was not applied")
     taken_over = ("engine", "model", "thread_id", "summary", "details", "checks", "criteria", "findings", "reworks")
@@ -110,7 +115,7 @@ def _workers(run: Run) -> list[Worker]:
     """Under auto, the chosen engine and the best coder of each other vendor take turns."""
     first, request = run.job.worker, run.job.request
     vendor = run.context.plugins[first.engine].info.vendor
-    others = coders(run, spent={vendor}) if request.engine == "auto" and not request.model else []
+    others = coders(run, {vendor}) if request.engine == "auto" and not request.model else []
     return list(islice(cycle([first, *map(Worker, others)]), request.best_of))
 
 

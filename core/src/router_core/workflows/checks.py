@@ -2,17 +2,20 @@
 
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from attrs import evolve
 
 from router_core.processes import find_program
+from router_core.reports.clean import listing
 from router_core.runs.kinship import MARKER
 from router_core.runs.sandbox import Confinement
 from router_core.runs.watch import watch
 from router_core.values.output import Transcript
-from router_core.values.result import Check
+from router_core.values.result import Check, Reason
 from router_core.workflows.run import Run
+from router_core.workflows.stop import Stop
 
 _NOT_FOUND = "exit 127"
 # In `pytest | tail`, the shell would report the status of `tail`, which cannot fail.
@@ -26,14 +29,48 @@ def run_checks(run: Run, *, baseline: bool = False) -> list[Check]:
     if run.job.rights.confined:
         run.context.sandboxer.probe()
     folder = run.new_folder("checks")
-    checks = [Check(check.command, baseline=check.baseline) for check in run.result.checks]
-    for index, check in enumerate(checks):
-        run.save(phase="checking", step=check.command[:200], checks=tuple(checks))
-        done = _run_check(run, check, folder / f"{index + 1}.log")
-        checks[index] = evolve(check, baseline=done.status) if baseline else done
+    forget_checks(run)
+    checks = list(run.result.checks)
+    try:
+        for index, check in enumerate(checks):
+            run.save(phase="checking", step=check.command[:200], checks=tuple(checks))
+            done = _run_check(run, check, folder / f"{index + 1}.log")
+            checks[index] = evolve(check, baseline=done.status) if baseline else done
+    finally:
+        run.observe()  # undo must know what an interrupted check wrote, too
     run.update(checks=tuple(checks))
-    run.observe()
+    run.mark(checked=None if baseline else run.trail.last)
     return [check for check in checks if check.status == "failed"]
+
+
+def forget_checks(run: Run) -> None:
+    """Withdraw results that are about an earlier state of the tree."""
+    run.mark(checked=None)
+    run.update(
+        checks=tuple(Check(check.command, baseline=check.baseline) for check in run.result.checks),
+        criteria=tuple(evolve(criterion, status="unverified") for criterion in run.result.criteria),
+    )
+
+
+def mark_criteria(run: Run, claimed: Sequence[int]) -> None:
+    statuses = {check.command: check.status for check in run.result.checks}
+    results = list(run.result.criteria)
+    for index, criterion in enumerate(run.task.criteria):
+        found = {statuses[command] for command in criterion.commands}
+        if "failed" in found:
+            results[index] = evolve(results[index], status="failed")
+        elif found == {"passed"} and not criterion.prose:
+            results[index] = evolve(results[index], status="verified")
+        else:
+            results[index] = evolve(results[index], status="claimed" if index + 1 in claimed else "unverified")
+    run.update(criteria=tuple(results))
+
+
+def stop_on_failed_checks(run: Run, failed: Sequence[Check]) -> None:
+    if failed:
+        missing = " A program that it needs is missing." if any(map(lacks_program, failed)) else ""
+        summary = f"Check failed: {listing([check.command for check in failed])}.{missing}"
+        raise Stop(Reason.CHECK_FAILED, summary, next=f"router logs {run.id} --checks; then resume or undo")
 
 
 def lacks_program(check: Check) -> bool:

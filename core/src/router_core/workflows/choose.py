@@ -17,7 +17,7 @@ def choose_route(context: Context, request: Request, task: Task) -> tuple[Route,
     """Also return what was spent on asking a model."""
     reading, usage = _heed_options(classify(task), request), Usage()
     if request.engine != "auto":
-        context.plugins[request.engine]
+        context.plugins[request.engine]  # refuses an unknown name
         return _route(request.engine, reading, "named by the lead" if reading.risk == "low" else reading.why), usage
     if reading.confidence < UNSURE and reading.risk == "low" and context.config.ask_model:
         from router_core.workflows.consult import ask_economy_model
@@ -63,7 +63,7 @@ def _offers(context: Context, request: Request, task: Task, reading: Reading) ->
             context.plugins[preferred]
         except UsageError as error:
             raise UsageError(f"{context.home.config_file}: routes.{reading.kind}: {error}") from None
-    offers = context.offers(task, reading, heed_outages=context.config.fallback)
+    offers = context.offers(task, reading, heed_outages=context.config.fallback and not request.model)
     offers = [offer for offer in offers if not request.visible or context.plugins[offer.engine].info.visible_threads]
     # A plugin that could not even bid is shown, but never chosen.
     return offers if any(offer.score for offer in offers) else []

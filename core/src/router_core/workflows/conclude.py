@@ -4,12 +4,12 @@ import os
 import traceback
 from collections.abc import Callable
 
-from router_core.config import PROJECT_FILE
 from router_core.errors import RouterError
 from router_core.reports.clean import listing
 from router_core.tasks.scope import matches, outside_scope
 from router_core.values.result import ChangedFile, Reason, Status
 from router_core.values.turn import EngineFailure
+from router_core.workflows.checks import forget_checks
 from router_core.workflows.configure import distrust_project_config
 from router_core.workflows.run import Run
 from router_core.workflows.stop import Stop
@@ -52,14 +52,29 @@ def conclude(run: Run, stop: Stop | None) -> None:
         run.update(
             status=Status.SUCCESS, phase=None, next=None, summary=run.result.summary or "The worker left no message."
         )
-    if not run.result.next and run.result.changes:
-        undo = f"; router undo {run.id}" if run.result.status is Status.FAILED else ""
-        run.update(next=f"router show {run.id} --diff{undo}")
+    run.update(next=run.result.next or _next_step(run))
+
+
+def _next_step(run: Run) -> str | None:
+    result = run.result
+    steps = {
+        f"router show {run.id} --diff": result.changes,
+        f"router resume {run.id} MESSAGE": result.reason and result.thread_id and not result.candidates,
+        f"router undo {run.id}": result.changes and result.status is Status.FAILED,
+    }
+    return "; ".join(step for step, fits in steps.items() if fits) or None
 
 
 def describe_changes(run: Run) -> None:
+    unapproved = run.job.gated and not (run.trail.plan and run.trail.plan.approved)
+    if run.checkout == run.job.checkout and run.trail.first and run.job.rights.writes and not unapproved:
+        distrust_project_config(run.record)  # first, as a worker can make a snapshot fail
     if run.trail.in_turn:
         run.observe()
+    if run.trail.checked not in (None, run.trail.last):
+        forget_checks(run)
+    if run.result.findings and run.trail.reviewed not in (None, run.trail.last):
+        run.note("the findings are from before the last edit")
     changes, others = run.changes(), run.changes(by_worker=False)
     run.write_diff()
     run.update(
@@ -79,6 +94,9 @@ def describe_changes(run: Run) -> None:
             for path in existing
             if run.job.checks and (path in named_by_checks or matches(path, _MAY_CONFIGURE_TESTS))
         ],
+        "sensitive, and not reviewed": [
+            path for path in paths if run.trail.reviewed != run.trail.last and matches(path, run.job.config.sensitive)
+        ],
         "outside the scope": outside_scope(paths, run.task.scope) if paths else [],
         "too large to undo": [change.path for change in changes if not change.restorable],
         "changed outside the worker's turns, by a check or a person": [
@@ -90,5 +108,3 @@ def describe_changes(run: Run) -> None:
             run.note(f"{warning}: {listing(affected)}")
     if run.job.rights.add_dirs and run.job.rights.writes and run.trail.worker:
         run.note("changes under --add-dir are neither listed nor undoable")
-    if run.checkout == run.job.checkout and any(change.path == PROJECT_FILE for change in (*changes, *others)):
-        distrust_project_config(run.record)

@@ -50,9 +50,13 @@ def configure(env: Mapping[str, str], home: Home, store: Store, lead: Lead, requ
 
 
 def distrust_project_config(record: Record) -> None:
-    """Keep obeying the text from before this run, until the lead accepts the run or edits the file."""
-    file = record.job.checkout / PROJECT_FILE
-    record.store.remember(_distrust_key(file), f"{record.id} {record.job.project_config}", float("inf"))
+    """If the file has changed, keep obeying the earlier text until the lead accepts the run or edits the file.
+
+    Snapshots would not do here: the file may be ignored by git, or be a link.
+    """
+    file, obeyed = record.job.checkout / PROJECT_FILE, record.job.project_config
+    if _text_now(file) != obeyed and not record.store.recall(key := _distrust_key(file)):
+        record.store.remember(key, f"{record.id} {obeyed}", float("inf"))
 
 
 def trust_project_config(record: Record) -> None:
@@ -75,11 +79,14 @@ def _trusted_project_text(home: Home, store: Store, checkout: Path) -> tuple[str
 
 def _distrust_key(file: Path) -> str:
     """Names the file as it is now, so that the entry lapses when someone edits it."""
+    return f"distrust/{str(file)!a}/{sha256(ascii(_text_now(file)).encode()).hexdigest()}/"
+
+
+def _text_now(file: Path) -> str | None:
     try:
-        content = sha256(read_config_text(file).encode()).hexdigest()
+        return read_config_text(file)
     except (UsageError, OSError):
-        content = "unreadable"
-    return f"distrust/{str(file)!a}/{content}/"
+        return None
 
 
 def _folder(path: Path, name: str) -> Path:

@@ -11,7 +11,7 @@ from router_core.reports.clean import listing
 from router_core.tasks import briefs
 from router_core.values.result import Reason
 from router_core.workflows.change import stop_on_concerns, stop_on_question
-from router_core.workflows.checks import run_checks
+from router_core.workflows.checks import mark_criteria, run_checks, stop_on_failed_checks
 from router_core.workflows.relay import finish_turn
 from router_core.workflows.run import Run
 from router_core.workflows.stop import Stop
@@ -27,9 +27,15 @@ _FORMATS = {
 _NAMED = re.compile(r"(?<![\w./:~@-])[\w.-]{1,80}(?:/[\w.-]{1,80}){0,12}\.(?:png|jpe?g|gif|webp)\b", re.I | re.ASCII)
 
 
-def refuse_overwrite(out: Path | None) -> None:
-    if out and os.path.lexists(out) and not out.is_dir():
+def refuse_unusable(out: Path) -> None:
+    if out.is_dir():
+        return
+    if os.path.lexists(out):
         raise UsageError(f"--out {out} exists, and is never overwritten: move it away or choose another name")
+    if out.suffix and _format_named(out) not in _FORMATS:
+        raise UsageError(f"--out {out} must end in one of {', '.join(_FORMATS)}; if it is a folder, create it first")
+    if not (parent := next(filter(os.path.lexists, out.parents))).is_dir():
+        raise UsageError(f"--out {out}: {parent} is not a folder")
 
 
 def make_images(run: Run) -> None:
@@ -54,8 +60,9 @@ def make_images(run: Run) -> None:
         run.update(artifacts=tuple(spare))
         names = f" at {listing([os.path.relpath(path, run.cwd) for path in missing])}" if missing else ""
         raise Stop(Reason.MISSING_ARTIFACT, f"There is no new, valid image{names}.")
-    if run.job.rights.writes and (failed := run_checks(run)):
-        raise Stop(Reason.CHECK_FAILED, f"Check failed: {listing([check.command for check in failed])}.")
+    failed = run_checks(run) if run.job.rights.writes else []
+    mark_criteria(run, taken.reply.criteria_met)
+    stop_on_failed_checks(run, failed)
     stop_on_concerns(run, taken.reply)
 
 
@@ -73,6 +80,10 @@ def image_format(path: Path) -> str | None:
 def digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _format_named(path: Path) -> str:
+    return path.suffix.lower().replace(".jpeg", ".jpg")
 
 
 def _named_in_task(run: Run) -> list[Path]:
@@ -101,7 +112,7 @@ def _deliver(run: Run, source: Path, target: Path) -> list[Path]:
         run.mark(delivered={**run.trail.delivered, target: digest(target)})
     elif not image_format(target):  # a valid one is the worker's own, in a folder that git ignores
         raise Stop(Reason.MISSING_ARTIFACT, f"{target} appeared during the run and is no image; the image is {source}")
-    if (actual := image_format(target)) != target.suffix.lower().replace(".jpeg", ".jpg"):
+    if (actual := image_format(target)) != _format_named(target):
         run.note(f"{target.name} holds a {actual} image, whatever its name says")
     run.update(artifacts=(*run.result.artifacts, target))
     return [target]

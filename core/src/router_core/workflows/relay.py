@@ -1,7 +1,5 @@
 """Gets one turn finished, passing it to another model, tier or vendor when its worker cannot."""
 
-from attrs import evolve
-
 from router_core.runs.memory import OUTAGE_SECONDS
 from router_core.tasks import briefs
 from router_core.tasks.briefs import Brief
@@ -22,32 +20,32 @@ class WorkerFailed(Stop):
 
 
 def finish_turn(run: Run, worker: Worker, role: Role, brief: Brief) -> Taken:
+    # A second executor of high-risk work could repeat a step that cannot be taken back.
+    irreplaceable = run.job.request.risk == "high" and role.main and not role.read_only and run.job.rights.writes
     retried = False
-    spent: set[str] = set()
+    spent: set[str] = set()  # vendors and models
     for _ in range(_MAX_TURNS):
         taken = take_turn(run, worker, role, brief)
         failure, vendor = taken.outcome.failure, run.context.plugins[worker.engine].info.vendor
-        why = failure.message if failure else f"{taken.reply.summary}\n{taken.reply.details}"
         if not failure:
             if taken.reply.claim is not Claim.ESCALATE or not (successor := frontier_for(run, worker)):
                 return taken
             hop = f"escalated: {taken.reply.summary}"
+        elif irreplaceable:
+            raise _failed(worker, failure)
         elif failure.transient and not retried:
             retried, successor, hop = True, worker, "had a passing failure"
-        elif failure.reason is Reason.MODEL_UNAVAILABLE and (successor := _after_refusal(run, worker, taken, vendor)):
+        elif failure.reason is Reason.MODEL_UNAVAILABLE and (successor := _after_refusal(run, taken, vendor, spent)):
             hop = f"could not use {taken.outcome.model or 'any economy model'}"
-        elif failure.reason in OUTAGE_SECONDS and (
-            successor := _stand_in(run, worker, role, spent := spent | {vendor})
-        ):
+        elif failure.reason in OUTAGE_SECONDS and (successor := _stand_in(run, worker, role, vendor, spent)):
             hop = f"failed ({failure.reason})"
         else:
             raise _failed(worker, failure)
-        run.note(
-            f"{worker.engine} {hop[:160]}; "
-            + ("tried again" if successor == worker else f"{successor.engine} took over")
-        )
+        sequel = "tried again" if successor.engine == worker.engine else f"{successor.engine} took over"
+        run.note(f"{worker.engine} {hop[:160]}; {sequel}")
         changed = [change.path for change in run.changes()] if role.main else []
         if changed or not failure:
+            why = failure.message if failure else f"{taken.reply.summary}\n{taken.reply.details}"
             brief = brief.adding(briefs.handover(why, changed))
         worker = successor
     raise WorkerFailed(Reason.ENGINE_ERROR, f"No worker finished the turn in {_MAX_TURNS} tries.")
@@ -57,10 +55,10 @@ def frontier_for(run: Run, worker: Worker) -> Worker | None:
     """A fresh thread with the same vendor's strongest model. A model that the lead named is never replaced."""
     engine = run.context.plugins[worker.engine].info.escalates_to or worker.engine
     able = worker.tier != "frontier" and not run.job.request.model and engine in run.context.plugins
-    return Worker(engine, "frontier") if able else None
+    return Worker(engine, "frontier", effort=run.job.request.effort) if able else None
 
 
-def coders(run: Run, *, spent: frozenset[str] | set[str] = frozenset(), kind: Kind = Kind.COMPLEX) -> list[str]:
+def coders(run: Run, spent: set[str], kind: Kind = Kind.COMPLEX) -> list[str]:
     """The engines that could take this kind of task now, best first and one for each vendor."""
     by_vendor: dict[str, str] = {}
     for offer in run.context.offers(run.task, Reading(kind, run.job.route.risk, run.job.rights.writes)):
@@ -70,22 +68,24 @@ def coders(run: Run, *, spent: frozenset[str] | set[str] = frozenset(), kind: Ki
     return list(by_vendor.values())
 
 
-def _after_refusal(run: Run, worker: Worker, taken: Taken, vendor: str) -> Worker | None:
+def _after_refusal(run: Run, taken: Taken, vendor: str, spent: set[str]) -> Worker | None:
+    worker, model = taken.worker, taken.outcome.model
     if run.job.request.model or worker.tier != "economy":
         return None
-    if (model := taken.outcome.model) and model not in run.context.memory.refused_models(vendor):
-        run.context.memory.refuse(vendor, model)
-        return evolve(worker, model=None, thread_id=None)
-    return frontier_for(run, worker)
+    if not model or model in spent:
+        return frontier_for(run, worker)
+    spent.add(model)
+    run.context.memory.refuse(vendor, model)
+    return Worker(worker.engine, "economy", effort=run.job.request.effort)
 
 
-def _stand_in(run: Run, worker: Worker, role: Role, spent: set[str]) -> Worker | None:
+def _stand_in(run: Run, worker: Worker, role: Role, vendor: str, spent: set[str]) -> Worker | None:
+    """Another vendor's worker, unless the lead chose the vendor by naming an engine, a model or a thread."""
     job = run.job
-    one_executor = job.request.risk == "high" and role.main and not role.read_only
-    if job.request.engine != "auto" or not job.config.fallback or job.parent or one_executor:
+    if job.request.engine != "auto" or job.request.model or job.parent or not job.config.fallback:
         return None
-    kind = Kind.COMPLEX if job.purpose in ("change", "answer") else job.route.kind
-    for engine in coders(run, spent=spent, kind=kind):
+    spent.add(vendor)
+    for engine in coders(run, spent, Kind.COMPLEX if job.purpose in ("change", "answer") else job.route.kind):
         if run.context.plugins[engine].info.visible_threads or not (job.request.visible and role.main):
             return Worker(engine, "frontier" if worker.tier == "frontier" else "default")
     return None

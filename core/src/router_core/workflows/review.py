@@ -34,6 +34,9 @@ def review_existing(run: Run, target: ReviewTarget) -> None:
 
 def review_if_due(run: Run, writer: Taken) -> str | None:
     """Review the run's changes in a fresh thread, if there is cause. Return why that could not be done, if so."""
+    if not run.changes():
+        run.update(findings=())  # rework took the whole change back
+        return None
     if not (cause := _cause(run, writer.reply)):
         return None
     with run.write_diff().open("rb") as file:
@@ -53,6 +56,7 @@ def review_if_due(run: Run, writer: Taken) -> str | None:
     notes = tuple(note for note in run.result.notes if not note.startswith("independent review"))
     mended = len({identity(each) for each in run.result.findings} - {identity(each) for each in findings})
     run.update(findings=findings, notes=notes)
+    run.mark(reviewed=run.trail.last)
     run.note(f"independent review ({cause}): {len(findings)} finding(s)" + (f", {mended} mended" if mended else ""))
     if cut and not any(finding.blocking for finding in findings):
         return f"the reviewer saw only the first {briefs.MAX_DIFF_BYTES // 1000} kB of the diff"
@@ -67,15 +71,13 @@ def stop_on_findings(run: Run) -> None:
 
 def _cause(run: Run, reply: Reply) -> str | None:
     paths = [change.path for change in run.changes()]
-    if not paths:
-        return None
     if run.job.config.review:
         return "asked for"
     if sensitive := [path for path in paths if matches(path, run.job.config.sensitive)]:
         return f"sensitive: {listing(sensitive)}"
     if plan := run.trail.plan:
         planned = tuple(file.removeprefix(f"{run.checkout}/").removeprefix("./") for file in plan.files)
-        unplanned = [path for path in paths if planned and not matches(path, planned)]
+        unplanned = [path for path in paths if not matches(path, planned)]
         if unplanned or reply.left_plan:
             return f"left the plan: {listing(unplanned)}".removesuffix(": ")
     return "after rework" if run.result.findings else None

@@ -35,7 +35,6 @@ class Taken:
     worker: Worker  # as it would be resumed
     outcome: Outcome
     reply: Reply
-    changed: bool
 
 
 def build_turn(context: Context, job: Job, worker: Worker, role: Role, brief: Brief, folder: Path) -> Turn:
@@ -69,8 +68,7 @@ def take_turn(run: Run, worker: Worker, role: Role, brief: Brief) -> Taken:
         nonlocal worker
         worker = evolve(worker, **{name: value for name, value in fields.items() if value})  # type: ignore[arg-type]
         if role.main:
-            run.mark(worker=worker)
-            run.update(engine=worker.engine, model=worker.model, thread_id=worker.thread_id)
+            credit(run, worker)
 
     def show(progress: Progress) -> None:
         become(thread_id=progress.thread_id)
@@ -89,7 +87,7 @@ def take_turn(run: Run, worker: Worker, role: Role, brief: Brief) -> Taken:
     except EngineFailure as error:
         outcome = Outcome(failure=error.failure)
     become(model=outcome.model, thread_id=outcome.thread_id)
-    run.update(usage=run.result.usage + outcome.usage)
+    run.update(usage=run.result.usage + outcome.usage, live_tokens=None)
     for note in outcome.notes:
         run.note(note)
     remove_litter(run.trail.litter)
@@ -99,8 +97,15 @@ def take_turn(run: Run, worker: Worker, role: Role, brief: Brief) -> Taken:
         run.heed_interruptions()
     if changes and not turn.rights.writes:
         paths = listing([change.path for change in changes])
-        raise Stop(Reason.VIOLATION, f"Files changed during a read-only turn, by the worker or someone else: {paths}")
-    return Taken(worker, outcome, parse_reply(outcome.answer), bool(changes))
+        summary = f"Files changed during a read-only turn, by the worker or someone else: {paths}"
+        raise Stop(Reason.VIOLATION, summary, next=f"router show {run.id} --diff")  # undo might revert a person's edit
+    return Taken(worker, outcome, parse_reply(outcome.answer))
+
+
+def credit(run: Run, worker: Worker) -> None:
+    """Make this the worker that the report names and that `resume` continues."""
+    run.mark(worker=worker)
+    run.update(engine=worker.engine, model=worker.model, thread_id=worker.thread_id)
 
 
 def remove_litter(folders: Iterable[Path]) -> None:
