@@ -1,1 +1,5 @@
-"""Lives inside the hosts that a lead runs in: skills, rules and their installation."""
+"""Puts the router into the programs that a lead runs in, and takes it out again."""
+
+from router_core.hosts.health import diagnose_hosts
+
+__all__ = ["diagnose_hosts"]
