@@ -3,6 +3,7 @@
 import os
 import time
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from attrs import evolve
@@ -11,7 +12,7 @@ from router_core import codec
 from router_core.errors import RouterError, UsageError
 from router_core.home import Home, make_private_folder, write_private
 from router_core.runs.store import Store
-from router_core.values.result import Result, Status
+from router_core.values.result import Reason, Result, Status
 
 if TYPE_CHECKING:
     from router_core.values.job import Job, Trail
@@ -33,11 +34,13 @@ class Record:
     def reserve(cls, home: Home, store: Store, job: "Job") -> Self:
         """Make the folder of a new run. `insert` then makes the run known."""
         record = cls(home, store, "r" + "".join(_ID_LETTERS[byte % len(_ID_LETTERS)] for byte in os.urandom(7)))
-        store.query("SELECT 1")  # for its clear error if the state folder cannot be used
-        make_private_folder(record.folder.parent)
-        record.folder.mkdir(0o700)
-        write_private(record.folder / "job.json", codec.dumps(job))
-        write_private(record.folder / "transcript.jsonl", "")
+        store.query("SELECT 1")  # refuses a newer format before anything is written
+        with store.explaining_errors():
+            make_private_folder(home.state / "engines")  # whatever modes the plugins give their files
+            make_private_folder(record.folder.parent)
+            record.folder.mkdir(0o700)
+            write_private(record.folder / "job.json", codec.dumps(job))
+            write_private(record.folder / "transcript.jsonl", "")
         record.job = job
         return record
 
@@ -46,7 +49,7 @@ class Record:
         from router_core.values.job import Job
 
         file = self.folder / "job.json"
-        return self._decode(file.read_bytes() if file.exists() else "", Job)
+        return self._decode(file.read_bytes() if os.access(file, os.R_OK) else "", Job)
 
     def insert(self, result: Result, trail: "Trail", *, title: str, access: str) -> None:
         self.store.query(
@@ -63,8 +66,13 @@ class Record:
         sql = f"UPDATE runs SET ticket = {_NEXT_TICKET}, access = 'write', created = ? WHERE id = ?"
         self.store.query(sql, [time.time(), self.id])
 
-    def abandon(self) -> None:
-        self.store.query("UPDATE runs SET status = 'failed', reason = 'lost', phase = NULL WHERE id = ?", [self.id])
+    def abandon(self, why: str) -> None:
+        """End a run whose record cannot be read, with the little that its row still tells."""
+        from router_core.values.job import Trail
+
+        engine, raw = self._row("engine, checkout")
+        checkout = Path(os.fsdecode(raw))
+        self.save(Result(self.id, checkout, checkout, engine, Status.FAILED, Reason.LOST, None, summary=why), Trail())
 
     def measure(self) -> None:
         """Note the folder's size, for retention."""
@@ -95,7 +103,7 @@ class Record:
     def _decode(self, text: str | bytes, kind: type[T]) -> T:
         try:
             return codec.loads(text, kind)
-        except (ValueError, TypeError, KeyError, AttributeError) as error:
+        except Exception as error:  # cattrs raises many kinds, the bare one among them
             raise DamagedRecord(f"the record of run {self.id} is damaged: {error}") from error
 
 

@@ -7,7 +7,8 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, ClassVar, cast
+from weakref import WeakSet
 
 from router_core.errors import RouterError
 from router_core.home import make_private_folder
@@ -39,13 +40,21 @@ _SCHEMA = (
 
 
 class Store:
+    _all: ClassVar[WeakSet["Store"]] = WeakSet()
+
     def __init__(self, state: Path) -> None:
         self._file = state / "runs.db"
         self._local = threading.local()
+        self._all.add(self)
 
     def query(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
-        try:
+        with self.explaining_errors():
             return self._connection().execute(sql, parameters).fetchall()
+
+    @contextmanager
+    def explaining_errors(self) -> Iterator[None]:
+        try:
+            yield
         except (sqlite3.Error, OSError) as error:
             raise RouterError(
                 f"cannot use the state folder {self._file.parent}: {getattr(error, 'strerror', None) or error}. "
@@ -63,9 +72,13 @@ class Store:
         self.query("COMMIT")
 
     def close(self) -> None:
-        """Call this before a fork, which an SQLite connection does not survive. The next query reconnects."""
-        if connection := vars(self._local).pop("connection", None):
-            connection.close()
+        """Call this before a fork. The next query reconnects.
+
+        It closes every store, because SQLite shares one file's descriptors and locks among a process's connections.
+        """
+        for store in self._all:
+            if connection := vars(store._local).pop("connection", None):
+                connection.close()
 
     def remember(self, key: str, value: str, until: float) -> None:
         self.query("INSERT OR REPLACE INTO memory VALUES (?, ?, ?)", [key, value, until])
@@ -90,9 +103,8 @@ class Store:
             connection.execute("PRAGMA synchronous = NORMAL")
             if (found := connection.execute("PRAGMA user_version").fetchone()[0]) != FORMAT_VERSION:
                 connection.close()
-                raise RouterError(
-                    f"{self._file} has format {found}, and this router reads {FORMAT_VERSION}: upgrade it"
-                )
+                remedy = "upgrade the router" if found > FORMAT_VERSION else "it is damaged, so move it away"
+                raise RouterError(f"{self._file} has format {found}, and this router reads {FORMAT_VERSION}: {remedy}")
             self._local.connection = connection
         return cast(sqlite3.Connection, self._local.connection)
 

@@ -4,8 +4,10 @@ import os
 import sys
 import threading
 from collections.abc import Mapping
+from contextlib import suppress
 
 from router_core.errors import UsageError
+from router_core.home import write_private
 from router_core.reports.clean import title_of
 from router_core.runs import lifeline
 from router_core.runs.records import Record
@@ -27,6 +29,7 @@ def launch(admission: Admission) -> Result:
         job.request.cwd,
         job.checkout,
         job.worker.engine,
+        thread_id=job.worker.thread_id,
         notes=admission.notes,
         next=f"router wait {record.id}",
         raw_output_path=record.folder / "transcript.jsonl",
@@ -74,6 +77,12 @@ def _start_supervisor(context: Context, record: Record, held: int) -> None:
     # A fork of a threaded process can inherit a lock that is never released, so a fresh interpreter does the forking.
     passed = held + 1
     argv = [sys.executable, "-P", "-m", "router_core.workflows.supervisor", record.id, str(passed)]
-    log = (os.POSIX_SPAWN_OPEN, 2, str(record.folder / "supervisor.log"), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+    log = record.folder / "supervisor.log"
+    stderr = (os.POSIX_SPAWN_OPEN, 2, str(log), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+    streams = [(os.POSIX_SPAWN_DUP2, held, passed), stderr]
     env = {**context.env, "ROUTER_HOME": str(context.home.state)}
-    os.waitpid(os.posix_spawn(sys.executable, argv, env, file_actions=[(os.POSIX_SPAWN_DUP2, held, passed), log]), 0)
+    try:
+        with suppress(ChildProcessError):  # the caller may be ignoring SIGCHLD
+            os.waitpid(os.posix_spawn(sys.executable, argv, env, file_actions=streams), 0)
+    except OSError as error:  # the run is recorded, so this is its result
+        write_private(log, str(error))

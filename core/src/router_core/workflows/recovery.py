@@ -1,6 +1,7 @@
 """Ends the record of a run whose supervisor has died. Whoever notices first does it."""
 
 import fcntl
+import time
 from collections.abc import Mapping
 
 from router_core.home import make_private_folder, open_private
@@ -23,23 +24,25 @@ def _recover(record: Record, env: Mapping[str, str]) -> None:
     from router_core.runs.records import DamagedRecord
     from router_core.values.output import Transcript
     from router_core.values.result import Reason
-    from router_core.workflows.conclude import conclude, outcome_of
-    from router_core.workflows.finish import finish, reopen
+    from router_core.workflows.conclude import outcome_of
+    from router_core.workflows.finish import finish, reopen, wind_up
     from router_core.workflows.stop import Stop
-    from router_core.workflows.turn import remove_litter
 
     end_strays(record.id, anywhere=True)
     try:
         run = reopen(record, env)
-    except DamagedRecord:
-        record.abandon()  # so that it cannot hold up the queue
+    except DamagedRecord as error:
+        record.abandon(str(error))  # so that it cannot hold up the queue
         return
-    remove_litter(run.trail.litter)
     if run.trail.first and run.result.phase == "checking":
         outcome_of(run.observe)
     log = record.folder / "supervisor.log"
     last_words = Transcript(log).tail().strip().rpartition("\n")[2] if log.exists() else ""
-    run.mark(seconds=run.result.seconds)
-    conclude(run, Stop(Reason.LOST, f"The run's supervisor died. {last_words}".strip()))
+    last_sign = max(path.lstat().st_mtime for path in record.folder.iterdir() if path.name != "recovery.lock")
+    run.mark(seconds=max(0, run.result.seconds - (time.time() - last_sign)))
+    cause = last_words or "It was killed, the machine went down, or the disk was full."
+    wind_up(run, Stop(Reason.LOST, f"The run's supervisor died. {cause}"))
+    if run.result.changes:
+        run.note("the changes are all that were found when the loss was noticed, whoever made them")
     finish(run)
     record.measure()

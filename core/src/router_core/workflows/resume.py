@@ -18,17 +18,18 @@ def admit_followup(configured: Configured, earlier: Record, message: str, *, low
     job, trail = earlier.job, earlier.trail()
     if job.request.best_of > 1:
         raise UsageError(f"run {earlier.id}'s threads worked in private copies that are gone: delegate a new task")
-    if not (trail.worker and trail.worker.thread_id):
+    worker = trail.worker or job.worker  # a resumed run may have ended before its turn
+    if not worker.thread_id:
         raise UsageError(f"run {earlier.id} has no thread to resume: no worker started one")
     refuse_wider_rights(job.rights, configured.project)
-    configured.context.plugins[trail.worker.engine]
+    configured.context.plugins[worker.engine]  # raises if it has been uninstalled or disabled since
     followup = evolve(
         job,
         request=evolve(job.request, baseline=False, out=None if trail.delivered else job.request.out),
         lead=configured.context.lead,
         config=configured.context.config,
         project_config=configured.project_text,
-        worker=trail.worker,
+        worker=worker,
         gated=job.gated and not (trail.plan and trail.plan.approved),
         followup=clean_task(message, "message"),
         parent=earlier.id,

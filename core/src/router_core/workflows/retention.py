@@ -8,11 +8,13 @@ from pathlib import Path
 
 from attrs import frozen
 
+from router_core.errors import RouterError
 from router_core.home import Home, make_private_folder, remove_tree
 from router_core.runs.store import Store
 from router_core.values.config import Retention
 
 _DAY = 86400
+_STARTING_SECONDS = 3600  # a run's folder is made before its row
 _SPARED = 10  # the newest runs stay, however large, so that one huge transcript cannot cost the last undo
 
 
@@ -23,11 +25,15 @@ class Pruned:
 
 
 def apply_retention(home: Home, store: Store, env: Mapping[str, str], retention: Retention) -> Pruned:
-    """Prune by age, then oldest first by size."""
+    """Prune by age, then oldest first by size. A checkout's runs each count an equal share of its snapshots."""
     cutoff, budget = time.time() - retention.days * _DAY, retention.max_mb * 1_000_000
-    if store.query("SELECT total(bytes) FROM runs")[0][0] > budget:
-        for place, (created, size) in enumerate(store.query("SELECT created, bytes FROM runs ORDER BY created DESC")):
-            if (budget := budget - size) < 0 and place >= _SPARED:
+    vaults = {file.parent: file.stat().st_size for file in home.state.glob("vaults/*/vault.db")}
+    if store.query("SELECT total(bytes) FROM runs")[0][0] + sum(vaults.values()) > budget:
+        counts = store.query("SELECT checkout, count(*) FROM runs GROUP BY checkout")
+        shares = {checkout: vaults.get(_vault(home, checkout), 0) / count for checkout, count in counts}
+        newest_first = store.query("SELECT created, bytes, checkout FROM runs ORDER BY created DESC")
+        for place, (created, size, checkout) in enumerate(newest_first):
+            if (budget := budget - size - shares.get(checkout, 0)) < 0 and place >= _SPARED:
                 cutoff = max(cutoff, created)
                 break
     return prune(home, store, env, cutoff)
@@ -47,7 +53,7 @@ def prune(home: Home, store: Store, env: Mapping[str, str], cutoff: float) -> Pr
         for run_id, checkout, _ in rows:
             by_checkout.setdefault(checkout, []).append(run_id)
         used = {row[0] for row in store.query("SELECT DISTINCT checkout FROM runs")}
-        vaults = {checkout: home.vault(Path(os.fsdecode(checkout))) for checkout in by_checkout}
+        vaults = {checkout: _vault(home, checkout) for checkout in by_checkout}
         for checkout in vaults.keys() - used:
             with suppress(FileNotFoundError):
                 vaults[checkout].rename(make_private_folder(trash) / vaults[checkout].name)
@@ -57,6 +63,22 @@ def prune(home: Home, store: Store, env: Mapping[str, str], cutoff: float) -> Pr
         if checkout in used and vaults[checkout].exists():
             from router_core.workspace.vault import forget
 
-            forget(vaults[checkout], run_ids, env)
+            with suppress(RouterError):  # a damaged vault goes with its checkout's last run
+                forget(vaults[checkout], run_ids, env)
     remove_tree(trash)
+    _remove_leftovers(home, store)
     return Pruned(len(rows), sum(row[2] for row in rows))
+
+
+def _remove_leftovers(home: Home, store: Store) -> None:
+    """Of a start or a prune that was killed."""
+    known = {row[0] for row in store.query("SELECT id FROM runs")}
+    runs = [job.parent for job in home.state.glob("runs/*/job.json")]
+    for folder in (*runs, *home.state.glob("scratch/pruned-*")):
+        with suppress(FileNotFoundError):
+            if folder.name not in known and folder.stat().st_mtime < time.time() - _STARTING_SECONDS:
+                remove_tree(folder)
+
+
+def _vault(home: Home, checkout: bytes) -> Path:
+    return home.vault(Path(os.fsdecode(checkout)))

@@ -17,9 +17,9 @@ from router_core.runs.records import Record
 from router_core.runs.store import Store
 from router_core.tasks import briefs
 from router_core.workflows.change import make_change
-from router_core.workflows.conclude import conclude, outcome_of
+from router_core.workflows.conclude import outcome_of
 from router_core.workflows.context import Context
-from router_core.workflows.finish import finish, reopen
+from router_core.workflows.finish import finish, reopen, wind_up
 from router_core.workflows.recovery import settle
 from router_core.workflows.run import Run
 
@@ -45,9 +45,9 @@ def _after_crash(context: Context, record: Record) -> None:
 def _supervise(run: Run, held: int) -> None:
     adopt_orphans()
     for number in signal.SIGTERM, signal.SIGINT, signal.SIGHUP:
-        signal.signal(number, lambda *_: os.write(held, b"!"))
+        signal.signal(number, lambda *_: lifeline.ask_to_stop(run.record.folder))
     with ExitStack() as lock:
-        conclude(run, outcome_of(lambda: _work(run, lock)))
+        wind_up(run, outcome_of(lambda: _work(run, lock)))
     finish(run)
     os.close(held)
     from router_core.workflows.retention import apply_retention
@@ -99,7 +99,7 @@ def _carry_out(run: Run) -> None:
 @contextmanager
 def _turn_in_queue(run: Run) -> Iterator[None]:
     context, access = run.context, run.record.access()
-    while ahead := runs_in_the_way(context.store, run.checkout, access, run.id):
+    while ahead := runs_in_the_way(context.store, run.checkout, access, run.id, run.job.worker.thread_id):
         run.save(phase="queued", step=f"behind {ahead[0].id}")
         nearest = Record(context.home, context.store, ahead[0].id)
         lifeline.sleep_while_alive(nearest.folder, 1, held=run.held)

@@ -11,10 +11,13 @@ from attrs import frozen
 from router_core.errors import RouterError, UsageError
 from router_core.home import make_private_folder
 from router_core.runs.queue import checkout_lock, runs_in_the_way
+from router_core.runs.records import Record
 from router_core.values.result import Reason
 from router_core.workflows.configure import trust_project_config
 from router_core.workflows.images import digest
+from router_core.workflows.recovery import settle
 from router_core.workflows.run import Run
+from router_core.workspace.history import Conflict
 
 
 @frozen
@@ -55,7 +58,10 @@ def undo(run: Run, *, force: bool) -> Undone:
     with _sole_writer(run):
         if first and last and first != last:
             litter = [change.path for change in run.changes(by_worker=False) if change.kind == "added"]
-            done = run.history.restore(last, first, keep_in=kept_in, lenient=litter, force=force)
+            try:
+                done = run.history.restore(last, first, keep_in=kept_in, lenient=litter, force=force)
+            except Conflict as conflict:
+                raise RouterError(f"{conflict}. Nothing was undone; --force overwrites, keeping copies") from conflict
             restored, unrestorable = list(done.paths), list(done.unrestorable)
         for image, delivered in run.trail.delivered.items():  # those that no snapshot covers
             if image.is_file() and digest(image) == delivered:
@@ -68,7 +74,10 @@ def undo(run: Run, *, force: bool) -> Undone:
 
 @contextmanager
 def _sole_writer(run: Run) -> Iterator[None]:
-    busy = runs_in_the_way(run.context.store, run.checkout, "write")
+    context = run.context
+    for other in runs_in_the_way(context.store, run.checkout, "write"):
+        settle(Record(context.home, context.store, other.id), context.env)
+    busy = runs_in_the_way(context.store, run.checkout, "write")
     with checkout_lock(run.checkout, "write") as free:
         if busy or not free:
             user = f"run {busy[-1].id}" if busy else "another router"
