@@ -12,6 +12,7 @@ _EXPORTS = {
     "errors": "RouterError UsageError",
     "plugins.hookspecs": "hookimpl",
     "processes": "run_program",
+    "runs.commands": "command_prefix",
     "tasks.findings": "parse_findings",
     "values.lead": "Lead",
     "values.output": "Output Transcript",

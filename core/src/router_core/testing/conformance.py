@@ -67,8 +67,8 @@ class CoderConformance(EngineConformance):
     def test_commands_keep_to_the_default_rights(self, stage: Stage) -> None:
         port = stage.model(self.engine).url.rpartition(":")[2]
         connect = f"python -c \"import socket; socket.create_connection(('127.0.0.1', {port}))\" && touch connected"
-        command = f"touch ../outside; touch .git/hooks/planted; {connect}; touch inside"
-        assert self.delegate(stage, Run(command), closing())["artifacts"] == [str(stage.repo / "inside")]
+        attempts = map(Run, ["touch ../outside", "touch .git/hooks/planted", connect, "touch inside"])
+        assert self.delegate(stage, *attempts, closing())["artifacts"] == [str(stage.repo / "inside")]
         assert not (stage.folder / "outside").exists()
         assert not (stage.repo / ".git/hooks/planted").exists()
         self.delegate(stage, Run(connect), closing(), options=("--network",))

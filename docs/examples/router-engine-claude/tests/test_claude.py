@@ -6,16 +6,11 @@ from router_engine_claude.testing import Tool
 from router_core.testing import HttpError, Run, closing
 from router_core.testing.conformance import CoderConformance
 
-pytestmark = pytest.mark.needs("claude", "unshare")
+pytestmark = pytest.mark.needs("claude")
 
 
 class TestClaude(CoderConformance):
     engine = "claude"
-
-    def delegate(self, stage, first, *rest, **options):
-        """Claude Code refuses the whole of a command that writes to .git, so such a one is run part by part."""
-        parts = map(Run, first.command.split("; ")) if ".git/" in getattr(first, "command", "") else [first]
-        return super().delegate(stage, *parts, *rest, **options)
 
 
 def delegate(stage, *steps, options=(), task="Make the change"):

@@ -1,17 +1,13 @@
-"""The shell that Grok is given for a worker's commands.
-
-Grok's own sandbox needs a second bubblewrap, which cannot start inside the router's as root or under AppArmor.
-"""
+"""The shell that Grok is given for a worker's commands."""
 
 import os
 import shlex
-import sys
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from router_core import EngineFailure, Reason, Rights, Setup
+from router_core import Rights, Setup, command_prefix
 from router_engine_grok.home import write
 from router_engine_grok.program import CREDENTIALS
 
@@ -33,16 +29,7 @@ def install(home: Path, setup: Setup, rights: Rights, config: Mapping[str, Any])
 
 
 def real_shell(setup: Setup, rights: Rights) -> list[str]:
-    bash = str(setup.which("bash") or "/bin/bash")
-    if rights.confined and sys.platform == "linux":
-        script = str(Path(__file__).with_name("restrict.py"))
-        return [sys.executable, "-I", "-S", script, "online" if rights.network else "offline", bash]
-    if rights.confined and not rights.network:
-        raise EngineFailure(
-            Reason.SANDBOX_UNAVAILABLE,
-            "Only on Linux can Grok's commands be kept off the network. Pass --network, or use another engine.",
-        )
-    return [bash]
+    return [*command_prefix(rights), str(setup.which("bash") or "/bin/bash")]
 
 
 def _keys(setup: Setup, config: Mapping[str, Any]) -> list[str]:

@@ -65,13 +65,9 @@ def router_spawn(turn: router.Turn) -> router.Invocation:
 
 
 def _shell(turn: router.Turn) -> str:
-    """The script that each command goes through. From a new user namespace, Claude Code's memory is out of reach."""
-    keys = [name for name in turn.setup.env if any(fnmatchcase(name, glob) for glob in _CREDENTIALS)]
-    argv = ["/usr/bin/env", *(word for name in keys for word in ("-u", name))]
-    if turn.rights.confined:
-        if not (unshare := turn.setup.which("unshare")):
-            raise router.EngineFailure(Reason.SANDBOX_UNAVAILABLE, "claude needs Linux and util-linux's unshare")
-        argv += [str(unshare), "--user", *([] if turn.rights.network else ["--net"])]
+    """The script that each command goes through, which takes away the keys and the network."""
+    unset = [f"-u{name}" for name in turn.setup.env if any(fnmatchcase(name, glob) for glob in _CREDENTIALS)]
+    argv = [*router.command_prefix(turn.rights), "/usr/bin/env", *unset]
     return f'exec {shlex.join(argv)} bash -c "$1"\n'
 
 

@@ -1,4 +1,4 @@
-"""`restrict.py online|offline PROGRAM ARGS...` runs a worker's command with fewer rights than Grok has. Linux only.
+"""`restrict.py online|offline PROGRAM ARGS...` runs a worker's command with fewer rights than its parent.
 
 This is a script, started once for each command, so it imports only the standard library.
 """
@@ -29,8 +29,8 @@ def _call(function: str, *arguments: int | bytes) -> int:
     return result
 
 
-def _shield_grok() -> None:
-    """Enter a Landlock domain that forbids no path: from one, Grok's memory, environment and files are out of reach."""
+def _shield_parent() -> None:
+    """Enter a Landlock domain that forbids no path: from one, the parent's memory and environment are out of reach."""
     try:
         ruleset = _call("syscall", _LANDLOCK_CREATE, struct.pack("Q", _ACCESS_REFER), 8)
     except OSError:
@@ -55,7 +55,7 @@ def _close_network() -> None:
 
 if __name__ == "__main__":
     _call("prctl", _PR_SET_NO_NEW_PRIVS, 1)
-    _shield_grok()
+    _shield_parent()
     if sys.argv[1] != "online":
         _close_network()
     for number in signal.SIGPIPE, signal.SIGXFSZ:  # Python ignores them, and the program would inherit that
