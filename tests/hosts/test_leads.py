@@ -109,6 +109,16 @@ def test_codex_learns_the_skill_delegates_and_keeps_hybrid_to_one_chat(stage):
     assert config.read_bytes() == original
 
 
+def test_an_invoked_skill_makes_codex_wait_for_a_slow_server(stage):
+    stage.model("codex-exec").script(Call("mcp__router__mode", {"mode": "hybrid"}), Say("Done."))
+    stage.router("install", "--host", "codex")
+    config = stage.home / ".codex/config.toml"
+    slow = r"""command = "/bin/sh"\nargs = ["-c", 'sleep 1; exec "$0" "$@"', \1, """
+    config.write_text(re.sub(r'command = (".*")\nargs = \[', slow, config.read_text()))
+    assert "sleep" in config.read_text()
+    assert mode_of(stage, "CODEX_THREAD_ID", codex(stage, "$router-hybrid")) == "hybrid"
+
+
 def test_a_subculture_contract_runs_on_after_the_leads_turn_and_signals_once(stage):
     model = stage.model("codex-fast")
     signals = stage.folder / "signals"
@@ -137,10 +147,10 @@ def test_both_hosts_can_add_the_plugin(stage, claude_model):
     claude_model.script(tool("mcp__plugin_router_router__status"), Say("Done."))
     claude(stage, "Any runs?")
     model.script(Call("mcp__router__delegate", TASK), *WORK, Say("Done."))
-    codex(stage, "--enable=plugins", "Add a greeting.")
+    codex(stage, "--enable=plugins", "$router:router-delegate Add a greeting.")
     assert "router-delegate" in claude_model.requests[0].text
     assert "No runs in this workspace." in claude_model.requests[1].text
-    assert "router-delegate" in model.requests[0].text
+    assert "pass off your own answer" in model.requests[0].text
     assert_only_the_report_arrived(stage, model.requests[0], model.requests[-1])
     stage.router("uninstall", "--as-plugin", market)
     assert not market.exists()
