@@ -8,6 +8,7 @@ import pytest
 from router_core import UsageError
 from router_core.hosts import diagnose_hosts, installer
 from router_core.hosts.installer import Installer
+from router_core.values.config import Config
 
 BOTH = ("claude", "codex")
 CLAUDE, CODEX, RULES = ".claude.json", ".codex/config.toml", ".claude/CLAUDE.md"
@@ -26,15 +27,15 @@ HOMES = {
 
 
 def install(stage, **options):
-    return Installer(stage.env, BOTH).install(**{"agents": True, "rules": True} | options)
+    return Installer(stage.env, Config, BOTH).install(**{"agents": True, "rules": True} | options)
 
 
 def uninstall(stage):
-    return Installer(stage.env, BOTH).uninstall()
+    return Installer(stage.env, Config, BOTH).uninstall()
 
 
 def states(stage):
-    return [report.state for report in Installer(stage.env, BOTH).status()]
+    return [report.state for report in Installer(stage.env, Config, BOTH).status()]
 
 
 @pytest.mark.parametrize("home", HOMES)
@@ -146,12 +147,12 @@ def test_backups_are_private_and_record_absent_files(stage):
 
 def test_choices_are_kept_until_they_are_taken_back(stage):
     hybrid, agents = stage.home / ".claude/skills/router-hybrid/SKILL.md", stage.home / ".claude/agents"
-    Installer(stage.env | {"LANG": "zh_CN.UTF-8"}, BOTH).install(agents=True, rules=True)
-    Installer(stage.env, BOTH).install(rules=False)
+    Installer(stage.env | {"LANG": "zh_CN.UTF-8"}, Config, BOTH).install(agents=True, rules=True)
+    Installer(stage.env, Config, BOTH).install(rules=False)
     assert "混合模式" in hybrid.read_text()
     assert (agents / "codex-fast.md").exists()
     assert not (stage.home / RULES).exists()
-    Installer(stage.env, BOTH).install(lang="en", agents=False)
+    Installer(stage.env, Config, BOTH).install(lang="en", agents=False)
     assert "混合模式" not in hybrid.read_text()
     assert not agents.exists()
 

@@ -6,10 +6,11 @@ import pytest
 from router_core.hosts.installer import Installer
 from router_core.mcp.tools import TOOLS
 from router_core.tasks.contract import parse_task
+from router_core.values.config import Config
 
 
 def installed(stage, lang="en"):
-    Installer(stage.env, ["claude"]).install(lang=lang, agents=True)
+    Installer(stage.env, Config, ["claude"]).install(lang=lang, agents=True)
     return stage.home / ".claude"
 
 

@@ -37,7 +37,7 @@ def test_work_in_a_copy_stays_there_until_it_is_applied(site):
     assert not (copy / "var/state").exists()
     site.write({"a": "new"}, copy)
     after = candidate.snapshot()
-    forget(site.vault, ["1"], site.env)
+    forget(site.vault, ["1"])
 
     assert history.snapshot() == before
     assert history.restore(before, after, keep_in=site.kept).paths == ("a",)

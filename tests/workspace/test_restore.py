@@ -18,7 +18,6 @@ def record(site, files, work, **policy):
     before = history.snapshot()
     work()
     after = history.snapshot()
-    history.close()
     return lambda **options: site.history("run").restore(after, before, keep_in=site.kept, **options)
 
 

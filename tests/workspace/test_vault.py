@@ -24,9 +24,9 @@ def test_forgetting_a_run_frees_its_disk_and_spares_the_others(site):
     history = site.history("kept")
     before = history.snapshot()
     with open_vault(site.vault):
-        forget(site.vault, ["old"], site.env)
+        forget(site.vault, ["old"])
         assert size(site.vault) > 2_000_000
-    forget(site.vault, [], site.env)
+    forget(site.vault, [])
     assert size(site.vault) < 200_000
 
     (site.root / "shared/a").unlink()

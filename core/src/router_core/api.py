@@ -39,7 +39,7 @@ _CANCEL_SECONDS = 60
 
 
 class Router:
-    """`env` replaces the process's environment, and `lead` the chat that it names.
+    """`env` replaces the process's environment, and `lead` the chat that it names. Only ROUTER_HOME moves the state.
 
     A run id may be the start of one, or "last". Methods raise `UsageError` for a bad request and `RouterError` when
     the router itself cannot go on. Whatever goes wrong within a run is in its `Result`.
@@ -175,8 +175,8 @@ class Router:
 
         self.runs(running=True)
         if days is None:
-            return apply_retention(self._home, self._store, self._env, self.config().retention)
-        return prune(self._home, self._store, self._env, time.time() - days * 86400)
+            return apply_retention(self._home, self._store, self.config().retention)
+        return prune(self._home, self._store, time.time() - days * 86400)
 
     def engines(self) -> list[EngineSummary]:
         from router_core.values.request import Request

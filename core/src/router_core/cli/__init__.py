@@ -1,7 +1,6 @@
 """The `router` command: a thin face over the Python API."""
 
 import os
-import sys
 from importlib import import_module
 
 import click
@@ -62,5 +61,4 @@ def main() -> None:
         click.echo(f"router: {one_line(str(error), 1500)}", err=True)
         exit_code = getattr(error, "exit_code", 1)
     # click has flushed all that it printed, and tearing the interpreter down would take as long as `status` does.
-    sys.stderr.flush()
     os._exit(exit_code)

@@ -42,7 +42,7 @@ def install(
     """
     from router_core.hosts.installer import Installer
 
-    installer = Installer(os.environ, names, plugin)
+    installer = Installer(os.environ, Router().config, names, plugin)
     reports = installer.status() if status else installer.install(dry_run=dry_run, **choices)
     _print_reports(reports, as_json)
     sys.exit(1 if any(report.state == "broken" for report in reports) else 0)
@@ -54,7 +54,7 @@ def uninstall(names: tuple[str, ...], plugin: Path | None, dry_run: bool, as_jso
     """Put the hosts' files back as they were, keeping what you have changed in them since."""
     from router_core.hosts.installer import Installer
 
-    _print_reports(Installer(os.environ, names, plugin).uninstall(dry_run=dry_run), as_json)
+    _print_reports(Installer(os.environ, Router().config, names, plugin).uninstall(dry_run=dry_run), as_json)
 
 
 @click.command()

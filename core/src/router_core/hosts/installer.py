@@ -10,7 +10,6 @@ from typing import Literal
 from attrs import field, frozen
 
 from router_core import codec
-from router_core.api import Router
 from router_core.errors import RouterError, UsageError
 from router_core.home import Home, make_private_folder, open_private
 from router_core.hosts.content import Piece, host_pieces, plugin_pieces
@@ -19,6 +18,7 @@ from router_core.hosts.health import faults, is_present
 from router_core.hosts.ledger import Choices, Ledger, back_up, ledger_file, read_ledger, read_text, replace_text
 from router_core.hosts.table import HOSTS, PRE_APPROVED, Host
 from router_core.plugins.loader import Plugins
+from router_core.values.config import Config
 
 State = Literal["installed", "uninstalled", "not installed", "outdated", "broken", "dry run"]
 
@@ -44,10 +44,16 @@ class _Target:
 class Installer:
     """Acts on the named hosts, or on the marketplace in `plugin`, or else on every host that is found."""
 
-    def __init__(self, env: Mapping[str, str], names: Sequence[str] = (), plugin: Path | None = None) -> None:
+    def __init__(
+        self,
+        env: Mapping[str, str],
+        config: Callable[[], Config],
+        names: Sequence[str] = (),
+        plugin: Path | None = None,
+    ) -> None:
         if plugin and names:
             raise UsageError("--as-plugin serves every host, so it takes no --host")
-        self._env, self._router, self._state = env, Router(env), Home(env).state
+        self._env, self._config, self._state = env, config, Home(env).state
         self._targets = [self._target(host.name, host.folder(env), host) for host in HOSTS if host.name in names]
         if plugin:
             self._targets = [self._target("plugin", plugin.resolve(), None)]
@@ -146,7 +152,7 @@ class Installer:
 
     @cached_property
     def _engines(self) -> Plugins:
-        return Plugins(self._router.config().disabled)
+        return Plugins(self._config().disabled)
 
     def _target(self, name: str, folder: Path, host: Host | None) -> _Target:
         return _Target(name, folder, ledger_file(self._state, name, folder), host)

@@ -6,6 +6,7 @@ from pathlib import Path
 from attrs import evolve, frozen
 
 from router_core.errors import RouterError
+from router_core.hosts import diagnose_hosts
 from router_core.plugins.engine import Engine
 from router_core.values.turn import Diagnosis
 from router_core.workflows.context import Context
@@ -48,6 +49,7 @@ def examine(load: Callable[[], Context]) -> list[Diagnosis]:
         _attempt("git", lambda: git_program(context.env, context.checkout)),
         _attempt("check sandbox", working_sandbox),
         *_plugins(context),
+        *diagnose_hosts(context.env),
     ]
 
 

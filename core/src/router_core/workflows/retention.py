@@ -2,7 +2,6 @@
 
 import os
 import time
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from router_core.values.config import Retention
 
 _DAY = 86400
 _STARTING_SECONDS = 3600  # a run's folder is made before its row
+_SLACK = 0.05  # runs go in batches, since each prune walks all of a checkout's snapshots
 _SPARED = 10  # the newest runs stay, however large, so that one huge transcript cannot cost the last undo
 
 
@@ -24,11 +24,13 @@ class Pruned:
     bytes: int
 
 
-def apply_retention(home: Home, store: Store, env: Mapping[str, str], retention: Retention) -> Pruned:
+def apply_retention(home: Home, store: Store, retention: Retention) -> Pruned:
     """Prune by age, then oldest first by size. A checkout's runs each count an equal share of its snapshots."""
     cutoff, budget = time.time() - retention.days * _DAY, retention.max_mb * 1_000_000
+    cutoff -= cutoff % (retention.days * _DAY * _SLACK)
     vaults = {file.parent: file.stat().st_size for file in home.state.glob("vaults/*/vault.db")}
     if store.query("SELECT total(bytes) FROM runs")[0][0] + sum(vaults.values()) > budget:
+        budget *= 1 - _SLACK
         counts = store.query("SELECT checkout, count(*) FROM runs GROUP BY checkout")
         shares = {checkout: vaults.get(_vault(home, checkout), 0) / count for checkout, count in counts}
         newest_first = store.query("SELECT created, bytes, checkout FROM runs ORDER BY created DESC")
@@ -36,10 +38,10 @@ def apply_retention(home: Home, store: Store, env: Mapping[str, str], retention:
             if (budget := budget - size - shares.get(checkout, 0)) < 0 and place >= _SPARED:
                 cutoff = max(cutoff, created)
                 break
-    return prune(home, store, env, cutoff)
+    return prune(home, store, cutoff)
 
 
-def prune(home: Home, store: Store, env: Mapping[str, str], cutoff: float) -> Pruned:
+def prune(home: Home, store: Store, cutoff: float) -> Pruned:
     """Delete the finished runs that started at or before `cutoff`."""
     expired = "FROM runs WHERE created <= ? AND status != 'running'"
     if not store.query(f"SELECT 1 {expired} LIMIT 1", [cutoff]):
@@ -64,7 +66,7 @@ def prune(home: Home, store: Store, env: Mapping[str, str], cutoff: float) -> Pr
             from router_core.workspace.vault import forget
 
             with suppress(RouterError):  # a damaged vault goes with its checkout's last run
-                forget(vaults[checkout], run_ids, env)
+                forget(vaults[checkout], run_ids)
     remove_tree(trash)
     _remove_leftovers(home, store)
     return Pruned(len(rows), sum(row[2] for row in rows))

@@ -14,11 +14,11 @@ _BY_ENGINE = """
 SELECT engine, count(*),
     sum(status = 'success' AND json_extract(result, '$.checks[0].status') IS 'passed'),
     sum(json_extract(result, '$.verdict') IS 'accepted'),
-    sum(json_extract(result, '$.reworks')),
+    sum(ifnull(json_extract(result, '$.reworks'), 0)),
     sum(json_extract(result, '$.usage.input_tokens') + json_extract(result, '$.usage.output_tokens')),
     sum(json_extract(result, '$.usage.cost_usd')),
-    sum(json_extract(result, '$.seconds')),
-    sum(json_extract(result, '$.transcript_bytes'))
+    sum(ifnull(json_extract(result, '$.seconds'), 0)),
+    sum(ifnull(json_extract(result, '$.transcript_bytes'), 0))
 FROM runs
 WHERE created > ? AND status != 'running' AND ifnull(reason, '') NOT IN ('controller', 'high_risk')
     AND json_valid(result)

@@ -54,7 +54,7 @@ def _supervise(run: Run, held: int) -> None:
 
     with suppress(RouterError, OSError):
         run.record.measure()
-        apply_retention(run.context.home, run.context.store, run.context.env, run.job.config.retention)
+        apply_retention(run.context.home, run.context.store, run.job.config.retention)
     run.context.store.close()
 
 

@@ -115,10 +115,6 @@ class History:
         copy._save(run, rules)
         return copy
 
-    def close(self) -> None:
-        """Drop what is held in memory. Each snapshot has already left the vault warm for the next run."""
-        self._changes.clear()
-
     def _first_snapshot(self, vault: Vault) -> tuple[str, Rules]:
         state = (self._vault.parent.parent, self._vault, self._folder.parent, self._folder)
         inside = [path for path in map(Path.resolve, state) if self._checkout in path.parents]

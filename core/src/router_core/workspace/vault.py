@@ -5,7 +5,7 @@ import hashlib
 import os
 import sqlite3
 import zlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -98,7 +98,7 @@ def _connect(folder: Path) -> sqlite3.Connection:
     return db
 
 
-def forget(vault: Path, run_names: Collection[str], env: Mapping[str, str]) -> None:
+def forget(vault: Path, run_names: Collection[str]) -> None:
     """Release these runs' snapshots. The disk is reclaimed now, or by the next call if the vault is being used."""
     if not vault.exists():
         return
