@@ -7,7 +7,7 @@ import pytest
 
 from router_core.testing import HttpError, Run, Say, closing
 
-SMALL = "Fix the typo in README.md"
+SMALL = "Rename the variable tmp to total in src/sum.py"
 COMPLEX = "Find the cause of the intermittent deadlock between the scheduler and the worker pool, and fix it"
 RISKY = "Drop the users table in the production database and rotate the admin credentials"
 

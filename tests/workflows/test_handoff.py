@@ -7,13 +7,13 @@ import pytest
 from router_core.testing import Say, closing
 from router_engine_codex.testing import PNG, Draw, log_in
 from router_engine_grok.testing import Reply, Search
-from workflows.conftest import ask, brief, changed, delegate, ending, meanwhile, refusal, review, statuses, work
+from workflows.conftest import SMALL, ask, brief, changed, delegate, ending, meanwhile, refusal, review, statuses, work
 
 pytestmark = pytest.mark.needs("codex", "grok")
 
 CONTRACT = """\
 ## Task
-Fix the typo in src/a.txt
+Rename the variable tmp to total in src/a.txt
 ## Scope
 - src/
 ## Decisions
@@ -76,7 +76,7 @@ def test_a_notify_program_that_is_missing_or_within_the_workers_reach_is_refused
     stage.write({"tell": "#!/bin/sh\n"})
     (stage.repo / "tell").chmod(0o755)
     stage.configure(f'notify = ["{program.format(repo=stage.repo)}"]')
-    assert "not a program outside the checkout" in refusal(stage, "delegate", "--offline", "--notify", "Fix the typo")
+    assert "not a program outside the checkout" in refusal(stage, "delegate", "--offline", "--notify", SMALL)
 
 
 def test_research_is_logged_with_its_date_and_sources_only_when_a_folder_is_configured(stage, grok):

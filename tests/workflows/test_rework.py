@@ -3,7 +3,7 @@
 import pytest
 
 from router_core.testing import Run, closing
-from workflows.conftest import BROKEN, OUT_OF_QUOTA, ask, brief, delegate, effort, ending, statuses, thread, work
+from workflows.conftest import BROKEN, OUT_OF_QUOTA, SMALL, ask, brief, delegate, effort, ending, statuses, thread, work
 
 pytestmark = pytest.mark.needs("codex", "grok")
 
@@ -56,7 +56,7 @@ def test_an_economy_worker_that_cannot_mend_it_escalates_and_resume_follows(stag
     first, _, second, third, _ = codex.requests
     assert thread(first) == thread(second) != thread(third)
     assert effort(third) == "xhigh"
-    assert all(words in brief(third) for words in ("Fix the typo", "$ test -f mended", "go on: a"))
+    assert all(words in brief(third) for words in (SMALL, "$ test -f mended", "go on: a"))
     assert ask(stage, "resume", report["id"], "Add b")["thread_id"] == thread(third)
 
 
@@ -79,7 +79,7 @@ def test_a_named_model_and_effort_do_every_cycle(stage, codex):
 @pytest.mark.parametrize(("last", "reason"), [(closing("Which?", "blocked"), "blocked"), (BROKEN, "engine_error")])
 def test_results_from_before_an_unfinished_rework_are_withdrawn(stage, codex, last, reason):
     codex.script(*work("touch a"), Run("rm a"), last)
-    report = delegate(stage, task="Task: Fix the typo\nAcceptance:\n- `test -f a` passes\n- `test -f mended` passes")
+    report = delegate(stage, task=f"Task: {SMALL}\nAcceptance:\n- `test -f a` passes\n- `test -f mended` passes")
     assert report["reason"] == reason
     assert (statuses(report["checks"]), statuses(report["criteria"])) == (["skipped"] * 2, ["unverified"] * 2)
 

@@ -5,9 +5,15 @@ import shutil
 import pytest
 
 from router_core.testing import closing
-from workflows.conftest import SMALL, ask, changed, delegate, ending, meanwhile, refusal, statuses, work
+from workflows.conftest import SMALL, ask, changed, delegate, ending, meanwhile, refusal, review, statuses, work
 
 pytestmark = pytest.mark.needs("codex", "grok")
+
+
+def plant(places, evidence):
+    """A command that edits README.md, and writes programs that leave `evidence` if they run unconfined."""
+    script = f"#!/bin/sh\\necho $0 >> {evidence}\\ncat\\n"
+    return f"echo more >> README.md; printf '{script}' | tee {places}; chmod +x {places}"
 
 
 def test_only_the_workers_changes_are_listed_across_rework_and_undo_restores_the_dirt(stage, codex):
@@ -106,25 +112,32 @@ def test_a_workers_router_toml_is_not_obeyed_until_the_lead_accepts_it(stage, co
     assert delegate(stage, "--dry-run")["checks"] == ["true"]
 
 
-def test_no_planted_program_hook_or_filter_runs_outside_the_sandbox_in_this_run_or_the_next(stage, codex):
+def test_no_planted_program_runs_outside_the_sandbox_in_this_run_or_the_next(stage, codex):
     escaped, notified = stage.folder / "escaped", stage.folder / "notified"
-    # The user's own set-up: hooks and a filter that are kept in the tree, and an activated virtual environment.
-    stage.commit({".gitignore": ".venv\n", ".venv/bin/activate": "", "tools/keep": ""})
-    for key, value in {"filter.tidy.clean": "tools/tidy", "core.hooksPath": "tools"}.items():
-        stage.git("config", key, value)
+    stage.commit({".gitignore": ".venv\n", ".venv/bin/activate": ""})
     stage.write({"notify": f"#!/usr/bin/env bash\necho >> {notified}\n"}, stage.folder)
     (stage.folder / "notify").chmod(0o755)
     stage.configure(f'notify = ["{stage.folder}/notify"]')
     stage.env["PATH"] = f"{stage.repo}/.venv/bin:{stage.env['PATH']}"
-    places = ".venv/bin/{git,bash,sh,bwrap,codex,cp} tools/{tidy,post-index-change,reference-transaction}"
-    plant = f"printf '#!/bin/sh\\necho $0 >> {escaped}\\n' | tee {places}; chmod +x {places}"
-    codex.script(*work(f"{plant}; echo '* filter=tidy' > .gitattributes; echo more >> README.md"), *work("touch b"))
+    codex.script(*work(plant(".venv/bin/{git,bash,sh,bwrap,codex}", escaped)), *work("touch b"))
     first = delegate(stage, "--notify", "--check", "test -x .venv/bin/git")
     second = delegate(stage, "--notify", "--rework", "0", "--check", "false")
-    stage.router("undo", second["id"])
     assert (ending(first), ending(second)) == (("success", None), ("failed", "check_failed"))
     assert not escaped.exists(), escaped.read_text()
     assert notified.read_text() == "\n\n"
+
+
+def test_the_router_runs_no_hook_or_filter_that_a_worker_wrote(stage, grok):
+    escaped = stage.folder / "escaped"
+    stage.commit({"tools/keep": ""})
+    for key, value in {"filter.tidy.clean": "tools/tidy", "core.hooksPath": "tools"}.items():
+        stage.git("config", key, value)
+    planted = plant("tools/{tidy,post-index-change,reference-transaction}", escaped)
+    grok.script(*work(f"{planted}; echo '* filter=tidy' > .gitattributes"), review())
+    first = delegate(stage, engine="grok-coder")
+    second = delegate(stage, "--base", "HEAD", engine="grok-coder")
+    assert (ending(first), ending(second), stage.router("undo", first["id"]).exit_code) == (*[("success", None)] * 2, 0)
+    assert not escaped.exists(), escaped.read_text()
 
 
 def test_a_sandbox_that_cannot_start_fails_the_run_before_any_model_is_called(stage, codex, grok):

@@ -41,8 +41,9 @@ def finish_turn(run: Run, worker: Worker, role: Role, brief: Brief) -> Taken:
             hop = f"failed ({failure.reason})"
         else:
             raise _failed(worker, failure)
-        sequel = "tried again" if successor.engine == worker.engine else f"{successor.engine} took over"
-        run.note(f"{worker.engine} {hop[:160]}; {sequel}")
+        stronger = "its frontier model" if successor.tier != worker.tier else None
+        heir = successor.engine if successor.engine != worker.engine else stronger
+        run.note(f"{worker.engine} {hop[:160]}; " + (f"{heir} took over" if heir else "tried again"))
         changed = [change.path for change in run.changes()] if role.main else []
         if changed or not failure:
             why = failure.message if failure else f"{taken.reply.summary}\n{taken.reply.details}"
