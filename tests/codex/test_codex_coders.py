@@ -86,7 +86,10 @@ def test_a_rejected_login_names_the_fix_and_is_not_tried_again(stage, model, rel
 
 
 def test_a_sandbox_that_cannot_start_is_no_success_although_codex_exits_0(stage, model, release, broken_bubblewrap):
-    wrap_codex(stage, f"PATH={broken_bubblewrap}:$PATH")  # for Codex alone, so that the router's own probe passes
+    passes_the_probe = f'#!/bin/sh\ncase "$*" in *"-c :") exit;; esac\nexec {broken_bubblewrap}/bwrap "$@"\n'
+    stage.write({"nearly/bwrap": passes_the_probe}, stage.folder)
+    (stage.folder / "nearly/bwrap").chmod(0o755)
+    stage.env["PATH"] = f"{stage.folder}/nearly:{stage.env['PATH']}"
     model.script(EDIT, closing())
     assert stage.delegate("codex-exec", TASK)["reason"] == "sandbox_unavailable"
     assert len(model.requests) == 2

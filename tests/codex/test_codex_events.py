@@ -129,7 +129,8 @@ def test_huge_foreign_and_cut_off_lines_are_read_in_bounded_memory(replay):
 
 def test_progress_follows_running_commands_and_ignores_reconnect_notices(replay):
     def advance(progress, *events):
-        return codex_exec.router_progress(replay(lines(*events))[1].stdout, progress)
+        turn, output = replay(lines(*events))
+        return codex_exec.router_progress(turn, output.invocation, output.stdout, progress)
 
     item = {"id": "c", "type": "command_execution", "command": "/bin/bash -lc 'pytest -q'"}
     running = advance(Progress(), *BEGIN, {"type": "item.started", "item": item})
@@ -156,7 +157,7 @@ EVENTS = st.fixed_dictionaries({"type": WORDS | JUNK}, optional=dict.fromkeys(["
 def test_no_stream_without_a_completed_turn_crashes_or_succeeds(replay, chunks):
     turn, output = replay(b"".join(chunks))
     assert review.router_report(turn, output).failure
-    codex_exec.router_progress(output.stdout, Progress())
+    codex_exec.router_progress(turn, output.invocation, output.stdout, Progress())
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from router_core import Router
 from router_core.testing import Run, closing
 from router_engine_codex.testing import Call, configure
 
@@ -127,3 +128,18 @@ def test_web_search_is_offered_only_with_the_network(stage, model, release):
         stage.delegate("codex-exec", "--model", "gpt-5.5", *options, TASK)
     offered = [any(tool["type"] == "web_search" for tool in each.json["tools"]) for each in model.requests]
     assert offered == [False, True]
+
+
+def test_a_shells_start_up_files_bring_back_no_key_and_git_works(stage, model, release):
+    stage.write(dict.fromkeys([".bashrc", ".profile"], "export XAI_API_KEY=made-up\n"), stage.home)
+    model.script(Call("exec_command", {"cmd": "git status --short --branch > seen && env >> seen"}), closing())
+    stage.delegate("codex-exec", TASK)
+    seen = (stage.repo / "seen").read_text()
+    assert (seen.startswith("## main"), "PATH=" in seen, "made-up" in seen) == (True, True, False)
+
+
+@pytest.mark.needs("codex")
+def test_a_running_turn_shows_its_tokens(stage, model):
+    model.script(Run("true"), Run("sleep 60"))
+    run_id, router = stage.delegate("codex-exec", "--background", TASK)["id"], Router(stage.env)
+    assert any(router.wait(run_id, 0.1).live_tokens for _ in range(300))

@@ -99,3 +99,12 @@ def test_findings_that_a_later_edit_outdated_say_so(stage, codex):
     report = delegate(stage, "--review", "--rework", "1", "--check", "grep 1 a.txt")
     assert ending(report) == ("failed", "check_failed")
     assert "the findings are from before the last edit" in report["notes"]
+
+
+def test_the_review_of_a_resumed_run_covers_what_its_blocked_predecessor_changed(stage, codex):
+    codex.script(*work("mkdir migrations; echo earlier > migrations/1.sql", "Which name?", outcome="blocked"))
+    first = delegate(stage)
+    codex.script(*work("echo later > a.txt"), review())
+    second = stage.router("resume", "--json", first["id"], "Call it total").json
+    assert "independent review (sensitive: migrations/1.sql)" in second["notes"]
+    assert "+earlier" in codex.requests[-1].text

@@ -127,15 +127,16 @@ def test_no_planted_program_runs_outside_the_sandbox_in_this_run_or_the_next(sta
     assert notified.read_text() == "\n\n"
 
 
-def test_the_router_runs_no_hook_or_filter_that_a_worker_wrote(stage, grok):
+@pytest.mark.parametrize("engine", ["codex-exec", "grok-coder"])
+def test_no_hook_or_filter_that_a_worker_wrote_is_run(stage, engine):
     escaped = stage.folder / "escaped"
     stage.commit({"tools/keep": ""})
     for key, value in {"filter.tidy.clean": "tools/tidy", "core.hooksPath": "tools"}.items():
         stage.git("config", key, value)
     planted = plant("tools/{tidy,post-index-change,reference-transaction}", escaped)
-    grok.script(*work(f"{planted}; echo '* filter=tidy' > .gitattributes"), review())
-    first = delegate(stage, engine="grok-coder")
-    second = delegate(stage, "--base", "HEAD", engine="grok-coder")
+    stage.model(engine).script(*work(f"{planted}; echo '* filter=tidy' > .gitattributes; touch README.md"), review())
+    first = delegate(stage, engine=engine)
+    second = delegate(stage, "--base", "HEAD", engine=engine)
     assert (ending(first), ending(second), stage.router("undo", first["id"]).exit_code) == (*[("success", None)] * 2, 0)
     assert not escaped.exists(), escaped.read_text()
 

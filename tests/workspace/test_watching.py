@@ -16,6 +16,7 @@ def test_the_checkout_is_the_nearest_folder_with_git_else_the_folder_itself(site
     (site.root / "link").symlink_to("outer/inner/a")
     assert find_checkout(site.root / "link") == site.root / "outer/inner"
     assert find_checkout(site.root / "outer") == site.root / "outer"
+    (site.root / ".git").mkdir()  # as a sandbox's mount point is
     assert find_checkout(site.root / "plain") == site.root / "plain"
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from enum import StrEnum
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, get_args, get_origin
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 from attrs import evolve, fields_dict, has
 
@@ -116,19 +116,17 @@ def _strict_converter() -> "BaseConverter":
         converter.register_structure_hook(kind, _typed)
     converter.register_structure_hook(StrEnum, _member)
     converter.register_structure_hook(Path, _absolute_path)
-    converter.register_structure_hook_func(
-        lambda kind: get_origin(kind) in (tuple, list),
-        lambda value, kind: get_origin(kind)(
-            converter.structure(each, get_args(kind)[0]) for each in _typed(value, list)
-        ),
-    )
-    converter.register_structure_hook_func(
-        lambda kind: get_origin(kind) is dict,
-        lambda value, kind: {
-            converter.structure(key, get_args(kind)[0]): converter.structure(each, get_args(kind)[1])
-            for key, each in _typed(value, dict).items()
-        },
-    )
+
+    def sequence(value: Any, kind: Any) -> Any:
+        return kind(converter.structure(each, get_args(kind)[0]) for each in _typed(value, list))
+
+    def table(value: Any, kind: Any) -> Any:
+        keys, values = get_args(kind)
+        pairs = _typed(value, dict).items()
+        return {converter.structure(key, keys): converter.structure(each, values) for key, each in pairs}
+
+    converter.register_structure_hook_func(lambda kind: getattr(kind, "__origin__", None) in (tuple, list), sequence)
+    converter.register_structure_hook_func(lambda kind: getattr(kind, "__origin__", None) is dict, table)
     return converter
 
 

@@ -5,7 +5,7 @@ import shutil
 import signal
 import tempfile
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,16 +18,16 @@ class CannotStart(OSError):
     pass
 
 
-def find_program(name: str, env: Mapping[str, str], *, outside: Path | None = None) -> Path | None:
-    """Look `name` up on PATH, passing over relative folders and those under `outside`.
+def trusted_path(env: Mapping[str, str], writable: Iterable[Path]) -> str:
+    """PATH without its relative folders and those that a worker can write to, such as an activated `.venv/bin`."""
+    roots = tuple(os.path.join(root, "") for root in writable)
+    folders = filter(os.path.isabs, os.get_exec_path(env))
+    safe = (folder for folder in folders if not f"{os.path.realpath(folder)}/".startswith(roots))
+    return os.pathsep.join(safe) or os.devnull  # an empty PATH would mean the working directory
 
-    A worker can write to its checkout, and an activated `.venv/bin` there is first on PATH.
-    """
-    for folder in env.get("PATH", os.defpath).split(os.pathsep):
-        found = os.path.isabs(folder) and shutil.which(name, path=folder)
-        if found and not (outside and Path(folder).resolve().is_relative_to(outside)):
-            return Path(found)
-    return None
+
+def find_program(name: str, path: str) -> Path | None:
+    return Path(found) if (found := shutil.which(name, path=path)) else None
 
 
 class Child:

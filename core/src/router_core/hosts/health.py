@@ -18,7 +18,7 @@ def diagnose_hosts(env: Mapping[str, str]) -> list[Diagnosis]:
 
 
 def is_present(host: Host, env: Mapping[str, str]) -> bool:
-    return host.folder(env).is_dir() or bool(find_program(host.name, env))
+    return host.folder(env).is_dir() or bool(find_program(host.name, env.get("PATH", "")))
 
 
 def faults(ledger: Ledger) -> Iterator[str]:

@@ -73,10 +73,10 @@ class Engine:
     def locate(self, setup: Setup) -> Path | None:
         return self._call("router_locate", Path, setup=setup)
 
-    def progress(self, news: Transcript, progress: Progress) -> Progress | None:
+    def progress(self, turn: Turn, invocation: Invocation, news: Transcript, progress: Progress) -> Progress | None:
         if not self.implements("router_progress"):
             return progress
-        return self._call("router_progress", Progress, news=news, progress=progress)
+        return self._call("router_progress", Progress, turn=turn, invocation=invocation, news=news, progress=progress)
 
     def diagnose(self, setup: Setup) -> list[Diagnosis]:
         return self._call("router_diagnose", list[Diagnosis], setup=setup) or []

@@ -52,7 +52,7 @@ def router_locate(setup: Setup) -> Path | None:
 
 
 @hookspec(firstresult=True)
-def router_progress(news: Transcript, progress: Progress) -> Progress | None:
+def router_progress(turn: Turn, invocation: Invocation, news: Transcript, progress: Progress) -> Progress | None:
     """Update `progress` from the lines that a running worker has added. Called a few times a second at most.
 
     None means that the lines were no progress, as reconnect notices are not. Without this hook, all output is.

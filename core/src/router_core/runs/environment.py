@@ -13,7 +13,8 @@ def scrubbed(
     dropped = (_matching(env, [*CREDENTIALS, *vendors]) - _matching(env, own)) | _matching(
         env, [*CHAT_MARKERS, *withheld]
     )
-    return {name: value for name, value in env.items() if name not in dropped}
+    # Below level 2, a bash that may not use sockets takes itself for a remote shell, and reads the keys in ~/.bashrc.
+    return {name: value for name, value in env.items() if name not in dropped} | {"SHLVL": "2"}
 
 
 def _matching(env: Mapping[str, str], globs: Iterable[str]) -> set[str]:

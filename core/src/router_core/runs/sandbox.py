@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 
-from router_core.processes import Argv, find_program, run_program
+from router_core.processes import Argv, find_program, run_program, trusted_path
 from router_core.runs import bubblewrap, seatbelt
 from router_core.runs.confinement import Confinement
 from router_core.values.result import Reason
@@ -36,7 +36,7 @@ class Sandboxer:
     def program(self) -> Path:
         if not self._linux:
             return Path("/usr/bin/sandbox-exec")
-        found = find_program("bwrap", self._env, outside=self._checkout) or self._bundled()
+        found = find_program("bwrap", trusted_path(self._env, [self._checkout])) or self._bundled()
         if not found or found.resolve().is_relative_to(self._checkout):
             raise _unavailable("bwrap is not on PATH, outside the checkout. Install the bubblewrap package.")
         return found

@@ -31,7 +31,8 @@ _ECONOMY_RULE = """\
 - Stop as "escalate", saying what you learnt, on doubt, growing scope, an unexplained failure, a change to a shared \
 contract, or risk. A stronger worker will take over."""
 _PURPOSE_RULES = {
-    "image": "- Make the image with your image tool, not with code. Overwrite no file unless the task says to.",
+    "image": "- Make images with your image tool, not with code. If the task names files for them, copy each to its "
+    "file. Overwrite no file unless the task says to.",
     "research": "- Search for current information, and cite the URL of each source.",
 }
 

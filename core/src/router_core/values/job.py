@@ -31,6 +31,14 @@ class ReviewTarget:
 
 
 @frozen
+class Carried:
+    """The changes of the runs that this one resumes, on which the lead has given no verdict."""
+
+    since: str  # a snapshot id
+    paths: frozenset[str]
+
+
+@frozen
 class Job:
     """Fixed before any worker starts, so that nothing a worker writes can alter it."""
 
@@ -49,6 +57,7 @@ class Job:
     gated: bool = False  # nothing may be changed before the lead has approved a plan
     followup: str | None = None  # the message of a resumed run
     parent: str | None = None
+    carried: Carried | None = None
 
 
 @frozen

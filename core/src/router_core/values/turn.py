@@ -1,13 +1,14 @@
 """What core and an engine plugin hand each other."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 from attrs import field, frozen
 
 from router_core.errors import RouterError
-from router_core.processes import find_program
+from router_core.processes import find_program, trusted_path
 from router_core.values.result import Finding, Reason, Usage
 from router_core.values.rights import Rights
 from router_core.values.task import Kind
@@ -37,7 +38,7 @@ class EngineInfo:
     api_version: int = API_VERSION
 
 
-@frozen
+@frozen(slots=False)
 class Setup:
     """The surroundings of a hook call."""
 
@@ -45,10 +46,15 @@ class Setup:
     state: Path  # the vendor's own folder in the router's state, for caches; it may not exist yet
     checkout: Path  # the repository's top folder, or the working directory outside git
     settings: Any = None  # an instance of `EngineInfo.settings`
+    also_writable: tuple[Path, ...] = ()  # by a worker, besides the checkout
+
+    @cached_property
+    def trusted_path(self) -> str:
+        """PATH without the folders in which a worker could plant a program. For all that runs unconfined."""
+        return trusted_path(self.env, (self.checkout, *self.also_writable))
 
     def which(self, name: str) -> Path | None:
-        """Find a program on PATH, but never one that a worker could have planted in the checkout."""
-        return find_program(name, self.env, outside=self.checkout)
+        return find_program(name, self.trusted_path)
 
 
 @frozen

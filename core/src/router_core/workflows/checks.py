@@ -85,7 +85,7 @@ def output_of(check: Check) -> str:
 def _run_check(run: Run, check: Check, log: Path) -> Check:
     run.heed_interruptions()
     job, context = run.job, run.context
-    shell = find_program("bash", context.env, outside=job.checkout)
+    shell = find_program("bash", context.trusted_env["PATH"])
     options = ["-o", "pipefail"] if shell and _ENDS_IN_A_VIEWER.search(check.command) else []
     # A candidate's copy is mounted over the checkout, so that the absolute paths in a virtual environment lead to it.
     overlay = run.checkout if run.checkout != job.checkout and context.sandboxer.overlays else None

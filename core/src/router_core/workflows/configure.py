@@ -44,7 +44,8 @@ def configure(env: Mapping[str, str], home: Home, store: Store, lead: Lead, requ
     checkout = find_checkout(cwd)
     text, notes = _trusted_project_text(home, store, checkout)
     project = parse_config(text, ProjectConfig, checkout / PROJECT_FILE)
-    context = Context(env, home, store, lead, checkout, effective_config(user_config(home), project, request))
+    config = effective_config(user_config(home), project, request)
+    context = Context(env, home, store, lead, checkout, config, request.add_dirs)
     context.check_engine_sections()
     return Configured(context, request, project, text, notes)
 

@@ -11,6 +11,7 @@ from router_core.errors import UsageError, suggestion
 from router_core.home import Home
 from router_core.plugins.engine import Engine
 from router_core.plugins.loader import Plugins
+from router_core.processes import trusted_path
 from router_core.routing.bidding import collect_offers
 from router_core.runs.environment import scrubbed
 from router_core.runs.memory import Memory
@@ -24,7 +25,14 @@ from router_core.values.turn import EngineFailure, Setup
 
 class Context:
     def __init__(
-        self, env: Mapping[str, str], home: Home, store: Store, lead: Lead, checkout: Path, config: Config
+        self,
+        env: Mapping[str, str],
+        home: Home,
+        store: Store,
+        lead: Lead,
+        checkout: Path,
+        config: Config,
+        add_dirs: tuple[Path, ...],
     ) -> None:
         self.env = env
         self.home = home
@@ -33,6 +41,13 @@ class Context:
         self.checkout = checkout
         self.config = config
         self.memory = Memory(store, lead)
+        self.writable = (checkout, *add_dirs)
+        self._setups: dict[str, Setup] = {}
+
+    @cached_property
+    def trusted_env(self) -> dict[str, str]:
+        """For what the router itself starts, which is not confined."""
+        return {**self.env, "PATH": trusted_path(self.env, self.writable)}
 
     @cached_property
     def plugins(self) -> Plugins:
@@ -40,7 +55,7 @@ class Context:
 
     @cached_property
     def sandboxer(self) -> Sandboxer:
-        return Sandboxer(self.env, self.checkout, self.bundled_bubblewrap)
+        return Sandboxer(self.trusted_env, self.checkout, self.bundled_bubblewrap)
 
     def bundled_bubblewrap(self) -> Path | None:
         for engine in self.plugins:
@@ -60,8 +75,10 @@ class Context:
         )
 
     def setup(self, engine: Engine) -> Setup:
-        state = self.home.state / "engines" / engine.info.vendor
-        return Setup(self.environment(engine), state, self.checkout, self._settings(engine))
+        if (vendor := engine.info.vendor) not in self._setups:
+            state, settings = self.home.state / "engines" / vendor, self._settings(engine)
+            self._setups[vendor] = Setup(self.environment(engine), state, self.checkout, settings, self.writable)
+        return self._setups[vendor]
 
     def check_engine_sections(self) -> None:
         """A section of an uninstalled engine is harmless, but one that is nearly a vendor's name is a mistake."""
@@ -70,7 +87,7 @@ class Context:
             if section.lower() not in vendors and (hint := suggestion(section, vendors)):
                 raise UsageError(f"{self.home.config_file}: engines.{section} names no vendor{hint}")
         for engine in self.plugins:
-            self._settings(engine)
+            self.setup(engine)
 
     def offers(self, task: Task, reading: Reading, *, heed_outages: bool = True) -> list[Offer]:
         def obstacle(engine: Engine) -> str | None:

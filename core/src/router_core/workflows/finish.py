@@ -13,7 +13,9 @@ from router_core.workflows.turn import remove_litter
 
 def reopen(record: Record, env: Mapping[str, str]) -> Run:
     job = record.job
-    return Run(Context(env, record.home, record.store, job.lead, job.checkout, job.config), record)
+    return Run(
+        Context(env, record.home, record.store, job.lead, job.checkout, job.config, job.request.add_dirs), record
+    )
 
 
 def wind_up(run: Run, stop: Stop | None) -> None:

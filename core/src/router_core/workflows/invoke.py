@@ -64,7 +64,7 @@ def invoke(
 
     def is_active(news: Transcript | None) -> bool:
         nonlocal progress
-        if latest := news and engine.progress(news, progress):
+        if latest := news and engine.progress(turn, invocation, news, progress):
             progress = latest
             on_progress(progress)
         return bool(latest or progress.commands)

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from router_core.errors import RouterError, UsageError
-from router_core.processes import find_program, run_program
+from router_core.processes import find_program, run_program, trusted_path
 from router_core.reports.text import headline
 from router_core.values.turn import Invocation
 from router_core.workflows.context import Context
@@ -18,8 +18,8 @@ def notification(context: Context, message: str) -> Invocation:
     if context.config.notify:
         name, *arguments = context.config.notify
         folder, program_name = os.path.split(os.path.expanduser(name))
-        search = {"PATH": folder} if folder else context.env
-        if not (program := find_program(program_name, search, outside=context.checkout)):
+        search = trusted_path({"PATH": folder} if folder else context.env, context.writable)
+        if not (program := find_program(program_name, search)):
             raise UsageError(f"{context.home.config_file}: notify: {name} is not a program outside the checkout")
         return Invocation([str(program), *arguments, message])
     for engine in context.plugins:
@@ -35,7 +35,7 @@ def notify(run: Run) -> None:
     message = f"router: {headline(run.result)}. Read the report with `router status {run.id}`, and verify it."
     try:
         command = notification(run.context, message)
-        env = {**run.context.env, "PATH": _path_beyond_reach(run), **command.env}
+        env = {**run.context.trusted_env, **command.env}
         done = run_program(command.argv, env=env, cwd=Path("/"), stdin=command.stdin.encode(), timeout=_SECONDS)
         problem = done.exit_code and f"exit {done.exit_code}: {done.stderr[-200:]}"
     except (RouterError, OSError) as error:
@@ -43,11 +43,3 @@ def notify(run: Run) -> None:
     if problem:
         run.note(f"could not notify the lead: {problem}")
         run.save()
-
-
-def _path_beyond_reach(run: Run) -> str:
-    """The command is not confined, so it must find no program that the worker could have planted."""
-    writable = run.job.checkout, *run.job.rights.add_dirs
-    folders = filter(os.path.isabs, os.get_exec_path(run.context.env))
-    safe = (folder for folder in folders if not any(map(Path(folder).resolve().is_relative_to, writable)))
-    return os.pathsep.join(safe) or os.defpath

@@ -7,6 +7,7 @@ from router_core.routing.classifier import classify
 from router_core.runs.records import Record
 from router_core.tasks.contract import parse_task
 from router_core.tasks.text import clean_task
+from router_core.values.job import Carried, Trail
 from router_core.values.result import Reason
 from router_core.workflows.admit import Admission, refuse_wider_rights
 from router_core.workflows.configure import Configured
@@ -33,9 +34,16 @@ def admit_followup(configured: Configured, earlier: Record, message: str, *, low
         gated=job.gated and not (trail.plan and trail.plan.approved),
         followup=clean_task(message, "message"),
         parent=earlier.id,
+        carried=None if earlier.result().verdict else _carried(job.carried, trail),
     )
     stop = None
     if not low_risk and job.request.risk == "auto" and (reading := classify(parse_task(message))).risk == "high":
         ways = f"delegate it with --risk high, or if it is harmless: router resume {earlier.id} --risk low MESSAGE"
         stop = Stop(Reason.HIGH_RISK, f"Not resumed: {reading.why}", next=ways)
     return Admission(followup, configured.context, stop, notes=configured.notes)
+
+
+def _carried(before: Carried | None, trail: Trail) -> Carried | None:
+    if before:
+        return Carried(before.since, before.paths | trail.touched)
+    return Carried(trail.first, trail.touched) if trail.first and trail.touched else None

@@ -2,12 +2,13 @@
 
 from attrs import evolve
 
+from router_core.home import write_private
 from router_core.reports.clean import listing
 from router_core.tasks import briefs
 from router_core.tasks.findings import distinct, identity, parse_findings
 from router_core.tasks.reply import Reply, last_json_object
 from router_core.tasks.scope import matches
-from router_core.values.job import ReviewTarget, Worker
+from router_core.values.job import Carried, ReviewTarget, Worker
 from router_core.values.result import Finding, Reason
 from router_core.workflows.relay import WorkerFailed, finish_turn
 from router_core.workflows.run import Run
@@ -34,12 +35,16 @@ def review_existing(run: Run, target: ReviewTarget) -> None:
 
 def review_if_due(run: Run, writer: Taken) -> str | None:
     """Review the run's changes in a fresh thread, if there is cause. Return why that could not be done, if so."""
-    if not run.changes():
+    carried, now = run.job.carried or Carried(run.trail.first or "", frozenset()), run.trail.last or ""
+    changed = (change.path for change in run.history.changes(carried.since, now))
+    if not (paths := [path for path in changed if path in run.trail.touched or path in carried.paths]):
         run.update(findings=())  # rework took the whole change back
         return None
-    if not (cause := _cause(run, writer.reply)):
+    if not (cause := _cause(run, paths, writer.reply)):
         return None
-    with run.write_diff().open("rb") as file:
+    write_private(patch := run.folder / "reviewed.diff", "")
+    run.history.write_patch(carried.since, now, paths, patch)
+    with patch.open("rb") as file:
         diff, cut = file.read(briefs.MAX_DIFF_BYTES).decode(errors="replace"), bool(file.read(1))
     # The writer's own vendor: the lead may have named it so that the code goes to no other.
     reviewer = Worker(run.context.plugins[writer.worker.engine].info.escalates_to or writer.worker.engine, "frontier")
@@ -69,8 +74,7 @@ def stop_on_findings(run: Run) -> None:
         raise Stop(Reason.FINDINGS, summary, next=f"router show {run.id}; to fix: router delegate --from {run.id}")
 
 
-def _cause(run: Run, reply: Reply) -> str | None:
-    paths = [change.path for change in run.changes()]
+def _cause(run: Run, paths: list[str], reply: Reply) -> str | None:
     if run.job.config.review:
         return "asked for"
     if sensitive := [path for path in paths if matches(path, run.job.config.sensitive)]:

@@ -9,6 +9,7 @@ from router_core.values.job import ReviewTarget
 from router_core.values.request import Request
 from router_core.values.rights import Rights, Sandbox
 from router_core.workflows.context import Context
+from router_core.workspace.checkout import is_repository
 from router_core.workspace.git import git_program
 
 _UNCOMMITTED = "the uncommitted changes, staged, unstaged and untracked (see `git status` and `git diff HEAD`)."
@@ -23,7 +24,7 @@ _NAMES_HISTORY = re.compile(
 
 def find_review_target(context: Context, request: Request) -> ReviewTarget:
     """Refs become hashes here, so a bad one is refused before any model is called."""
-    if not (context.checkout / ".git").exists():
+    if not is_repository(context.checkout):
         raise UsageError(f"a review needs a git repository, and {context.checkout} is in none")
     if request.commit:
         commit = _resolve(context, "--commit", request.commit)
@@ -57,7 +58,13 @@ def _resolve(context: Context, option: str, ref: str) -> str:
 def _git(context: Context, *arguments: str, confined: bool = False) -> Completed:
     """Comparing files runs the repository's filters, which a worker may have edited: that has to be confined."""
     checkout = context.checkout
-    argv = [str(git_program(context.env, checkout)), "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments]
+    argv = [
+        str(git_program(context.trusted_env, checkout)),
+        "--no-optional-locks",
+        "-c",
+        "core.fsmonitor=false",
+        *arguments,
+    ]
     if confined:
         confinement = Confinement(checkout, checkout, Rights(Sandbox.READ_ONLY), context.home.state, network=False)
         argv = context.sandboxer.wrap(argv, confinement)

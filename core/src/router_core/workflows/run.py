@@ -46,7 +46,7 @@ class Run:
     def history(self) -> History:
         vault = self.context.home.vault(self.job.checkout)
         make_private_folder(vault.parent)
-        return History(self.checkout, vault, self.folder, self.job.config.snapshot, self.context.env)
+        return History(self.checkout, vault, self.folder, self.job.config.snapshot, self.context.trusted_env)
 
     def update(self, **fields: Any) -> None:
         self.result = evolve(self.result, **fields)
@@ -88,12 +88,11 @@ class Run:
         changes = self.history.changes(self.trail.first, self.trail.last)
         return [change for change in changes if (change.path in self.trail.touched) is by_worker]
 
-    def write_diff(self) -> Path:
+    def write_diff(self) -> None:
         target = self.folder / "changes.diff"
         write_private(target, "")
         if self.trail.first and self.trail.last and (paths := [change.path for change in self.changes()]):
             self.history.write_patch(self.trail.first, self.trail.last, paths, target)
-        return target
 
     def limits(self, *, seconds: float = float("inf"), idle_seconds: float = float("inf")) -> Limits:
         return Limits(min(self.deadline, time.monotonic() + seconds), idle_seconds, self.held)

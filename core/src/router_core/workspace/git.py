@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO
 
 from router_core.errors import RouterError
-from router_core.processes import Child, find_program
+from router_core.processes import Child, find_program, trusted_path
 
 # A partial clone fetches what it lacks through programs that its config names, unless no protocol is allowed.
 _INERT = {"GIT_ALLOW_PROTOCOL": "", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
@@ -15,7 +15,7 @@ _INERT = {"GIT_ALLOW_PROTOCOL": "", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
 
 def git_program(env: Mapping[str, str], checkout: Path) -> Path:
     """The git on PATH, passing over one that a worker could have planted in the checkout."""
-    program = find_program("git", env, outside=checkout)
+    program = find_program("git", trusted_path(env, [checkout]))
     if program is None:
         raise RouterError("git is not on PATH: install it and try again")
     return program

@@ -8,8 +8,9 @@ from typing import Any
 
 from router_core import EngineFailure, Invocation, Reason, Turn
 from router_engine_codex import rights
+from router_engine_codex.helpers import own_path
 from router_engine_codex.home import CodexConfig
-from router_engine_codex.program import is_current, locate, trusted_path
+from router_engine_codex.program import is_current, locate
 from router_engine_codex.rollout import find_rollout
 from router_engine_codex.tiers import choose
 
@@ -23,14 +24,13 @@ def build(turn: Turn, *, review: bool = False) -> Invocation:
     program = str(locate(turn.setup))
     config = CodexConfig(turn.setup)
     choice = choose(turn, config)
-    path = trusted_path(turn.setup, turn.rights.add_dirs)
     values = {
         "model_reasoning_effort": choice.effort,
         "service_tier": "fast" if choice.fast else None,
         "review_model": choice.model if review else None,  # a configured one would beat --model
         # As an override, a release without this feature ignores it. With --disable, it would refuse to start.
         "features.unbounded_connection_retries": False,
-        **rights.overrides(turn, config, path),
+        **rights.overrides(turn, config),
     }
     options = [word for key, value in values.items() if value is not None for word in ("-c", f"{key}={_toml(value)}")]
     argv = [program, "exec", "--json", "--skip-git-repo-check", "--cd", str(turn.cwd), *rights.sandbox_flags(turn)]
@@ -53,7 +53,7 @@ def build(turn: Turn, *, review: bool = False) -> Invocation:
     rollout = find_rollout(turn.setup, turn.thread_id)
     return Invocation(
         argv,
-        env={"PATH": path},
+        env={"PATH": own_path(turn.setup)},
         stdin=_prompt(turn),
         files=files,
         model=choice.model,

@@ -6,7 +6,7 @@ import os
 import re
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -34,20 +34,9 @@ def bundled_bubblewrap(program: Path) -> Path | None:
     return bwrap if bwrap.is_file() else None
 
 
-def trusted_path(setup: Setup, writable: Iterable[Path] = ()) -> str:
-    """PATH without the folders that a worker can write to: Codex runs git and other helpers from it, unconfined."""
-    roots = [setup.checkout, *writable]
-    folders = [
-        folder
-        for folder in setup.env.get("PATH", os.defpath).split(os.pathsep)
-        if os.path.isabs(folder) and not any(map(Path(folder).resolve().is_relative_to, roots))
-    ]
-    return os.pathsep.join(folders) or os.defpath
-
-
 def ask(setup: Setup, *args: str) -> tuple[bool, str]:
     """Run a subcommand away from any project. Return whether it succeeded, and its output or else its complaint."""
-    env = {**setup.env, "PATH": trusted_path(setup)}
+    env = {**setup.env, "PATH": setup.trusted_path}
     done = run_program([locate(setup), *args], env=env, cwd=Path("/"), timeout=15)
     output = done.stdout.decode(errors="replace") if done.exit_code == 0 else ""
     return done.exit_code == 0, (output or done.stderr).strip()

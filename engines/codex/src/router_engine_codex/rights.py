@@ -1,20 +1,20 @@
 """Config overrides that hold Codex to a turn's rights, whatever the user's or the repository's config says."""
 
 import os
-import shutil
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from router_core import Setup, Turn
+from router_engine_codex.helpers import commands_path
 from router_engine_codex.home import CodexConfig, codex_home
-from router_engine_codex.program import bundled_bubblewrap, is_current, locate
+from router_engine_codex.program import is_current
 from router_engine_codex.settings import CREDENTIALS
 
 _PROFILE = "router-read-only-network"
 # Each of these acts outside the sandbox.
 _OUTSIDE_FEATURES = ("apps", "plugins", "browser_use", "computer_use", "skill_mcp_dependency_install")
-_TOOL_FEATURES = ("shell_tool", "shell_snapshot", "view_image", "image_generation", "sleep_tool", "goals")
+_TOOL_FEATURES = ("shell_tool", "view_image", "image_generation", "sleep_tool", "goals")
 
 
 def sandbox_flags(turn: Turn) -> list[str]:
@@ -23,8 +23,7 @@ def sandbox_flags(turn: Turn) -> list[str]:
     return [*flags, "--ignore-rules"] if turn.rights.confined else flags
 
 
-def overrides(turn: Turn, config: CodexConfig, path: str) -> dict[str, Any]:
-    """`path` is the PATH that Codex itself is given."""
+def overrides(turn: Turn, config: CodexConfig) -> dict[str, Any]:
     rights = turn.rights
     current = is_current(turn.setup)
     values: dict[str, Any] = {
@@ -32,7 +31,10 @@ def overrides(turn: Turn, config: CodexConfig, path: str) -> dict[str, Any]:
         "approvals_reviewer": "user",
         "sandbox_workspace_write.network_access": rights.network,
         "sandbox_workspace_write.writable_roots": [str(folder) for folder in rights.add_dirs],
-        "shell_environment_policy.set": _command_environment(turn.setup, config, path),
+        "shell_environment_policy.set": _command_environment(turn.setup, config),
+        # A shell's start-up files would bring back keys that were withheld, and another PATH than the checks get.
+        "allow_login_shell": False,
+        "features.shell_snapshot": False,
         "projects": _trust(turn, config, current),
         "features.multi_agent": False,
     }
@@ -83,24 +85,10 @@ def _trust(turn: Turn, config: CodexConfig, current: bool) -> dict[str, Any]:
     return {str(turn.cwd): {"trust_level": "trusted"}}  # or Codex would write just this to the user's config
 
 
-def _command_environment(setup: Setup, config: CodexConfig, path: str) -> dict[str, str]:
+def _command_environment(setup: Setup, config: CodexConfig) -> dict[str, str]:
     """Blank the keys, since an `exclude` list would replace the user's own, and give commands the whole PATH back."""
     provider_keys = (config.text("model_providers", name, "env_key") for name in config.names("model_providers"))
     secrets = [*CREDENTIALS, *filter(None, provider_keys)]
     env = {name: "" for name in setup.env if any(fnmatchcase(name, secret) for secret in secrets)}
-    whole = config.text("shell_environment_policy", "set", "PATH") or setup.env.get("PATH", path)
-    if whole != path:
-        env["PATH"] = os.pathsep.join([*_pinned_bubblewrap(setup, path), whole])
-    return env
-
-
-def _pinned_bubblewrap(setup: Setup, path: str) -> list[str]:
-    """A folder with nothing but a trusted `bwrap`. Codex builds its sandbox with the first on the commands' PATH."""
-    if not (bwrap := shutil.which("bwrap", path=path) or bundled_bubblewrap(locate(setup))):
-        return []
-    folder = setup.state / "bin"
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    draft = folder / os.urandom(8).hex()
-    draft.symlink_to(bwrap)
-    draft.replace(folder / "bwrap")
-    return [str(folder)]
+    whole = config.text("shell_environment_policy", "set", "PATH") or setup.env.get("PATH", os.defpath)
+    return env | {"PATH": commands_path(setup, whole)}

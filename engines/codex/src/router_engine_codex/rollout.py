@@ -9,6 +9,7 @@ from attrs import Factory, define
 from router_core import Quota, Setup, Transcript, Usage
 from router_engine_codex.home import codex_home
 
+_RECENT_BYTES = 1 << 19
 _COUNTERS = ("input_tokens", "cached_input_tokens", "output_tokens")
 
 
@@ -54,6 +55,17 @@ def read_record(rollout: Path, start: int = 0) -> Record:
             case {"payload": {"type": "token_count", "rate_limits": dict(limits)}}:
                 record.quota = _tightest(limits) or record.quota
     return record
+
+
+def tokens_since(rollout: Path, start: int) -> int | None:
+    """A running turn's tokens so far. Only two short stretches are read, as this is asked again and again."""
+
+    def total_before(end: int) -> int:
+        events = Transcript(rollout, max(0, end - _RECENT_BYTES), end).events('"token_count"')
+        sent, _, received = [[0, 0, 0], *filter(None, map(_total, events))][-1]
+        return sent + received
+
+    return max(0, total_before(rollout.stat().st_size) - total_before(start)) or None
 
 
 def read_review(rollout: Path) -> dict[str, Any] | None:

@@ -6,7 +6,9 @@ Every command loads every engine, so here and in the engines' modules each hook 
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from router_core import Diagnosis, Invocation, Lead, Progress, Setup, Transcript, hookimpl
+from attrs import evolve
+
+from router_core import Diagnosis, Invocation, Lead, Progress, Setup, Transcript, Turn, hookimpl
 
 if TYPE_CHECKING:
     from router_core.testing import Dialect
@@ -36,10 +38,13 @@ def router_bubblewrap(setup: Setup) -> Path | None:
 
 
 @hookimpl
-def router_progress(news: Transcript, progress: Progress) -> Progress | None:
+def router_progress(turn: Turn, invocation: Invocation, news: Transcript, progress: Progress) -> Progress | None:
     from router_engine_codex.events import advance
+    from router_engine_codex.rollout import find_rollout, tokens_since
 
-    return advance(news, progress)
+    if (latest := advance(news, progress)) and (rollout := find_rollout(turn.setup, latest.thread_id)):
+        return evolve(latest, tokens=tokens_since(rollout, invocation.memo["rollout_bytes"]) or latest.tokens)
+    return latest
 
 
 @hookimpl
@@ -52,13 +57,13 @@ def router_diagnose(setup: Setup) -> list[Diagnosis]:
 @hookimpl
 def router_notify(lead: Lead, message: str, setup: Setup) -> Invocation | None:
     from router_engine_codex.home import codex_home
-    from router_engine_codex.program import locate, trusted_path
+    from router_engine_codex.program import locate
 
     if lead.host != "codex" or not lead.chat:
         return None
     # From the root folder, so that no project's config is loaded.
     argv = str(locate(setup)), "queue", "--cd=/", f"--thread={lead.chat}", f"--message={message}"
-    return Invocation(argv, env={"PATH": trusted_path(setup)}, writable=(codex_home(setup),))
+    return Invocation(argv, env={"PATH": setup.trusted_path}, writable=(codex_home(setup),))
 
 
 @hookimpl

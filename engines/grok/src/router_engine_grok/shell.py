@@ -1,6 +1,5 @@
 """The shell that Grok is given for a worker's commands."""
 
-import os
 import shlex
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
@@ -20,12 +19,7 @@ def install(home: Path, setup: Setup, rights: Rights, config: Mapping[str, Any])
     lines = ["#!/bin/sh", shlex.join(["unset", *_RESTORED, *_keys(setup, config)]), shlex.join(["export", *restored])]
     write(shell := home / "shell/bash", "\n".join([*lines, f'exec {shlex.join(real_shell(setup, rights))} "$@"\n']))
     # Grok looks for its shell in these three places. It runs `git` too, which must not be one that a worker planted.
-    folders = setup.env.get("PATH", os.defpath).split(os.pathsep)
-    writable = [setup.checkout, *rights.add_dirs]
-    safe = [
-        each for each in folders if os.path.isabs(each) and not any(map(Path(each).resolve().is_relative_to, writable))
-    ]
-    return {"GROK_SHELL": str(shell), "SHELL": str(shell), "PATH": os.pathsep.join([str(shell.parent), *safe])}
+    return {"GROK_SHELL": str(shell), "SHELL": str(shell), "PATH": f"{shell.parent}:{setup.trusted_path}"}
 
 
 def real_shell(setup: Setup, rights: Rights) -> list[str]:

@@ -58,7 +58,6 @@ def router_spawn(turn: router.Turn) -> router.Invocation:
         "CLAUDE_CONFIG_DIR": str(home),
         "CLAUDE_CODE_SHELL_PREFIX": f"/bin/sh -e {shlex.quote(str(shell))}",
         "BASH_DEFAULT_TIMEOUT_MS": "86400000",  # the run's own time limit is what ends a command
-        "SHLVL": "2",  # or bash reads ~/.bashrc, which may bring back keys that were withheld
     }
     files = {shell: _shell(turn)}
     return router.Invocation(argv, env, turn.brief, files, turn.model, writable=(home / "projects",), thread_id=thread)
