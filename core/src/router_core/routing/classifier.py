@@ -2,18 +2,19 @@
 
 from math import exp, log, tanh
 
-from router_core.routing.features import task_features
+from router_core.routing.features import Features, orders_a_hazard, task_features
 from router_core.routing.model import Model, shipped_model
 from router_core.routing.reasons import describe, telling_words
 from router_core.values.task import Kind, Reading, Task
 
-UNSURE = 0.7  # about a tenth of tasks get less confidence than this
+UNSURE = 0.77  # about a tenth of tasks get less confidence than this
 
 _TOSS_UP = 0.45  # a kind that is less likely than this is not acted on
-_HIGH_RISK = 0.3
-_SUSPECTED_RISK = 0.12
+_HIGH_RISK = 0.15  # far below a half, as a miss costs more than a false alarm
+_SUSPECTED_RISK = 0.05
 _READ_ONLY = 0.15  # the chance of writes below which a run may lose the right to write
-_OUT_OF_CONTEXT = 2.0  # taken off the logit of a sentence read alone, as each one is another chance of a false alarm
+_EDITING_REVIEW = 0.3  # the chance of writes from which a review is taken to ask for fixes too
+_CODING = (Kind.COMPLEX, Kind.SMALL, Kind.SECOND_OPINION)
 
 
 def classify(task: Task) -> Reading:
@@ -27,30 +28,37 @@ def read(task: Task, model: Model) -> Reading:
     chances = {kind: exp(scores[kind]) / total for kind in Kind}
     writing = _chance(scores["writes"])
 
-    acts = 1 - chances[Kind.REVIEW] - chances[Kind.RESEARCH] - chances[Kind.IMAGE] - chances[Kind.DECISION]
-    risks = [(_chance(scores["risk"]), request)]
-    risks += [(acts * _chance(model.scores(aside)["risk"] - _OUT_OF_CONTEXT), aside) for aside in asides]
+    # Over a long request, stray words add up to a risk that no sentence holds, so there the sentences count for more.
+    risks = [(_chance(scores["risk"] - max(0, len(request) - 150) / 70), request)]
+    coding = sum(chances[kind] for kind in _CODING)
+    risks += [(coding * _risk_alone(aside, model), aside) for aside in asides]
     risk, risky_part = max(risks, key=lambda pair: pair[0])
-    high = risk >= _HIGH_RISK
 
-    if risk >= _SUSPECTED_RISK:
-        chances[Kind.COMPLEX] += chances.pop(Kind.SMALL)
     likeliest = max(chances, key=chances.__getitem__)
-    doubted = chances[likeliest] < _TOSS_UP or (likeliest is Kind.REVIEW and writing > 0.5)
-    kind = Kind.COMPLEX if doubted else likeliest
+    suspect = likeliest is Kind.SMALL and risk >= _SUSPECTED_RISK
+    doubted = chances[likeliest] < _TOSS_UP or (likeliest is Kind.REVIEW and writing >= _EDITING_REVIEW)
+    kind = Kind.COMPLEX if suspect or doubted else likeliest
     writes = kind is Kind.IMAGE or (kind is not Kind.REVIEW and writing >= _READ_ONLY)
 
     why = describe(kind, writes)
-    if high:
+    if risk >= _HIGH_RISK:
         why = f"high risk{telling_words(model, risky_part, 'risk')}; {why}"
-    elif kind is not likeliest:
-        why += f", to be safe: it may be {describe(likeliest, writes)}{telling_words(model, request, likeliest)}"
-    elif kind is Kind.COMPLEX and scores[Kind.SMALL] > scores[kind]:
+    elif suspect:
         why += f", to be safe: it may carry risk{telling_words(model, risky_part, 'risk')}"
+    elif doubted and kind is not likeliest:
+        why += f", to be safe: it may be {describe(likeliest, writes)}{telling_words(model, request, likeliest)}"
     else:
         why += telling_words(model, request, kind)
+
+    chances[Kind.COMPLEX] += risk * chances[Kind.SMALL]  # a small task that is risky counts as complex
     odds = (chances[kind] + 1e-6) / (1 - chances[kind] + 1e-6)
-    return Reading(kind, "high" if high else "low", writes, _chance(model.slope * log(odds) + model.offset), why)
+    confidence = _chance(model.slope * log(odds) + model.offset)
+    return Reading(kind, "high" if risk >= _HIGH_RISK else "low", writes, confidence, why)
+
+
+def _risk_alone(sentence: Features, model: Model) -> float:
+    """Discounted, as each sentence is another chance of a false alarm, and most of all if it may be mere background."""
+    return _chance(model.scores(sentence)["risk"] - (2.5 if orders_a_hazard(sentence) else 4.5))
 
 
 def _chance(logit: float) -> float:

@@ -1,4 +1,4 @@
-"""Cuts English or Chinese text into clauses of words, and marks the words that are negated, quoted or pasted."""
+"""Cuts English or Chinese text into clauses of words, and marks the words that are negated or quoted."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -12,6 +12,8 @@ _QUOTES = {'"': '"', "“": "”", "「": "」", "《": "》", "‘": "'", "'": 
 _SENTENCE_ENDS = frozenset(".!?。！？;；")
 _CLAUSE_ENDS = frozenset(",，:：—(（)）")
 _ENDINGS = ("ing", "ed", "es", "s", "e")
+_QUOTED = 30  # the most words in a quotation: further off, the mark is likelier an apostrophe
+_ITEM, _ITEMS = 4, 8  # the most words in an item of a list, and the most items
 
 
 class Word:
@@ -33,43 +35,61 @@ def stems(text: str) -> list[str]:
 
 
 def sentences(text: str, lexicon: Lexicon) -> list[Sentence]:
-    return list(_sentences(text, lexicon))
-
-
-def _sentences(text: str, lexicon: Lexicon) -> Iterator[Sentence]:
+    found: list[Sentence] = []
     for line in text.replace("’", "'").splitlines():
-        sentence: Sentence = [[]]
-        closer = scope = ""
-        words = list(_words(line, lexicon))
-        for at, word in enumerate(words):
-            if word.text == closer:
-                closer = ""
-            elif closer:
-                word.scope = "quoted"
-                sentence[-1].append(word)
-            elif word.text in _QUOTES:
-                if any(later.text == _QUOTES[word.text] for later in words[at + 1 : at + 30]):
-                    closer = _QUOTES[word.text]
-                    sentence[-1].append(Word("", "QUOTE", ["QUOTE"]))
-            elif word.text in _SENTENCE_ENDS:
-                if word.text in "?？":
-                    sentence[-1].append(Word("", "ASKS", ["ASKS"]))
-                if any(sentence):
-                    yield [clause for clause in sentence if clause]
-                sentence, scope = [[]], ""
+        found.append([[]])
+        for word in _mark_quotes(list(_words(line, lexicon))):
+            if word.text in _SENTENCE_ENDS:
+                found[-1][-1] += [_mark("ASKS")] if word.text in "?？" else []
+                found.append([[]])
             elif word.text in _CLAUSE_ENDS:
-                sentence.append([])
-                scope = ""
-            elif word.text[0].isalnum() or len(word.text) > 1:
-                if "then" in word.classes:
-                    sentence.append([])
-                    scope = ""
-                word.scope = scope
-                sentence[-1].append(word)
-                if "not" in word.classes:
-                    scope = "not"
-        if any(sentence):
-            yield [clause for clause in sentence if clause]
+                found[-1].append([])
+            elif "then" in word.classes and not word.scope:
+                found[-1].append([word])
+            elif len(word.stem) > 1 or word.stem.isalnum():
+                found[-1][-1].append(word)
+    return [_mark_negation([clause for clause in sentence if clause]) for sentence in found if any(sentence)]
+
+
+def _mark(name: str) -> Word:
+    return Word("", name, [name])
+
+
+def _mark_quotes(words: list[Word]) -> Iterator[Word]:
+    closer = ""
+    for at, word in enumerate(words):
+        if word.text == closer:
+            closer = ""
+        elif closer:
+            word.scope = "quoted"
+            if word.text[0].isalnum():
+                yield word
+        elif word.text in _QUOTES and any(later.text == _QUOTES[word.text] for later in words[at + 1 : at + _QUOTED]):
+            closer = _QUOTES[word.text]
+            yield _mark("QUOTE")
+        else:
+            yield word
+
+
+def _mark_negation(sentence: Sentence) -> Sentence:
+    negated = False
+    for at, clause in enumerate(sentence):
+        negated = (negated and _is_list(sentence[at:])) or any("alone" in word.classes for word in clause)
+        for word in clause:
+            if negated and not word.scope:
+                word.scope = "not"
+            negated = negated or ("not" in word.classes and not word.scope)
+    return sentence
+
+
+def _is_list(clauses: list[Clause]) -> bool:
+    """Whether short items lead up to an "or", as they do after the first comma of "never commit, push or deploy"."""
+    for clause in clauses[:_ITEMS]:
+        if any("or" in word.classes for word in clause[:_ITEM]):
+            return "then" not in clause[0].classes
+        if len(clause) >= _ITEM:
+            break
+    return False
 
 
 def _words(line: str, lexicon: Lexicon) -> Iterator[Word]:
@@ -84,7 +104,7 @@ def _words(line: str, lexicon: Lexicon) -> Iterator[Word]:
             if found:
                 end, classes = stop, found
         text = line[atoms[start].start() : atoms[end - 1].end()]
-        yield Word(text, " ".join(keys[start:end]), (classes or _shape(text)).split())
+        yield Word(text, " ".join(keys[start:end]), (classes or _shape(text, lexicon)).split())
         start = end
 
 
@@ -97,11 +117,11 @@ def _stem(atom: str) -> str:
     return word
 
 
-def _shape(text: str) -> str:
+def _shape(text: str, lexicon: Lexicon) -> str:
     if len(text) < 2 or text[0].isdigit():
         return "NUMBER" if text.isdigit() else "VERSION" if text[0].isdigit() else ""
     if "." in text or "/" in text:
-        return "PATH"
+        return "PATH " + lexicon.get(_stem(text.rpartition(".")[2]), "")
     if "_" in text or (text[0].islower() and not text.islower()):
         return "NAME"
     return "CAMEL" if not text.isupper() and not text[1:].islower() else ""

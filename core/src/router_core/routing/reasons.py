@@ -16,6 +16,7 @@ _READINGS = {
     Kind.RESEARCH: "a look-up outside the repository",
     Kind.SECOND_OPINION: "work for another coder",
 }
+_MUTE = {"glue", "filler", "then", "or", "NUMBER"}
 _LONGEST = 30  # characters of a quoted word
 
 
@@ -26,14 +27,15 @@ def describe(kind: Kind, writes: bool) -> str:
 def telling_words(model: Model, features: Features, output: str) -> str:
     """The two words that added most to an output, as ` ("this", "that")`, or nothing if none did."""
     shares: dict[Word, float] = defaultdict(float)
-    for name, words in features.items():
-        for word in words:
-            shares[word] += model.weight(name, output) / len(words)
-    ranked = sorted(shares, key=shares.__getitem__, reverse=True)
+    for name, share in model.shares(features, output).items():
+        for word in features[name]:
+            shares[word] += share / len(features[name])
+    # Of words that told about equally, one that the lexicon knows says more to a person.
+    ranked = sorted(shares, key=lambda word: -shares[word] * (2 if word.classes and len(word.text) > 1 else 1))
     texts = [" ".join(word.text.split())[:_LONGEST] for word in ranked if shares[word] > 0 and _speaks(word)]
     quoted = ", ".join(f'"{text}"' for text in list(dict.fromkeys(texts))[:2])
     return f" ({quoted})" if quoted else ""
 
 
 def _speaks(word: Word) -> bool:
-    return not word.scope and len(word.text) > (0 if word.classes else 1) and "glue" not in word.classes
+    return not word.scope and len(word.text) > (0 if word.classes else 1) and _MUTE.isdisjoint(word.classes)
