@@ -5,7 +5,9 @@ def test_changes_count_lines_of_text_whatever_the_attributes_say(site):
     site.write({"a.py": "1\nb\nc\n3\n", "tab\tname": "y\ny", "image": "\0b"})
     (site.root / "gone").unlink()
     (site.root / "mode").chmod(0o755)
-    assert [(c.path, c.kind, c.added, c.removed) for c in history.changes(before, history.snapshot())] == [
+    changes = history.changes(before, after := history.snapshot())
+    lines = history.write_patch(before, after, [c.path for c in changes], site.base / "patch")
+    assert [(c.path, c.kind, *lines.get(c.path, (None, None))) for c in changes] == [
         ("a.py", "modified", 2, 1),
         ("gone", "deleted", 0, 1),
         ("image", "modified", None, None),

@@ -77,8 +77,23 @@ def test_ignored_files_are_watched_only_if_tracked_or_precious(site, init):
     history = site.history()
     before = history.snapshot()
     site.write(dict.fromkeys(tracked + precious + unwatched, "two"))
-    changes = history.changes(before, history.snapshot())
-    assert {c.path: c.precious for c in changes} == {path: path in precious for path in tracked + precious}
+    after = history.snapshot()
+    changed = [change.path for change in history.changes(before, after)]
+    assert changed == sorted(tracked + precious)
+    assert sorted(history.write_patch(before, after, changed, site.base / "patch")) == sorted(tracked)
+
+
+@pytest.mark.usefixtures("settled")
+def test_a_rule_that_changes_between_runs_takes_effect_though_the_index_has_not_changed(site):
+    site.commit({"kept.log": "one"})
+    site.history().snapshot()
+    for rules in {".gitignore": "*.log\n"}, {".git/config": f"[core]\nexcludesFile = {site.home}/ignores\n"}:
+        site.write({"ignores": "*.tmp\n"}, site.home)
+        site.write(rules)
+        history = site.history()
+        before = history.snapshot()
+        site.write(dict.fromkeys(["kept.log", "a.log", "a.tmp"], str(rules)))
+        assert list(site.changed(history, before)) == ["a.tmp", "kept.log"][".git/config" in rules :]
 
 
 def test_litter_in_ignored_folders_leaves_the_id_alone(site):

@@ -30,6 +30,7 @@ class Sandboxer:
         self._bundled = bundled
         self._linux = sys.platform != "darwin"
         self._mechanism = bubblewrap if self._linux else seatbelt
+        self._proven = False
         self.overlays = self._linux
 
     @cached_property
@@ -43,6 +44,8 @@ class Sandboxer:
 
     def probe(self) -> None:
         """Start a confined process, and raise `EngineFailure` if that cannot be done here."""
+        if self._proven:
+            return
         argv: Argv = [self.program, *self._mechanism.isolation(network=False), "--", "/bin/sh", "-c", ":"]
         try:
             done = run_program(argv, env={}, cwd=Path("/"), timeout=20)
@@ -51,6 +54,7 @@ class Sandboxer:
         if done.exit_code:
             cause = " ".join(done.stderr.split())[:200].rstrip(".") or f"{self.program} exited {done.exit_code}"
             raise _unavailable(f"{cause}. {_NESTED} {_NAMESPACES}" if self._linux else f"{cause}. {_NESTED}")
+        self._proven = True
 
     def wrap(self, argv: Argv, confinement: Confinement) -> list[str]:
         """Return the command that runs `argv` confined. Paths that do not exist yet get no rule."""

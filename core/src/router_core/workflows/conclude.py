@@ -76,9 +76,9 @@ def describe_changes(run: Run) -> None:
     if run.result.findings and run.trail.reviewed not in (None, run.trail.last):
         run.note("the findings are from before the last edit")
     changes, others = run.changes(), run.changes(by_worker=False)
-    run.write_diff()
+    lines = run.write_diff()
     run.update(
-        changes=tuple(ChangedFile(each.path, each.kind, each.added, each.removed) for each in changes),
+        changes=tuple(ChangedFile(each.path, each.kind, *lines.get(each.path, ())) for each in changes),
         artifacts=tuple(dict.fromkeys([*(run.checkout / each.path for each in changes), *run.result.artifacts])),
     )
     paths = [change.path for change in changes]

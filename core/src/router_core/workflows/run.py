@@ -88,11 +88,13 @@ class Run:
         changes = self.history.changes(self.trail.first, self.trail.last)
         return [change for change in changes if (change.path in self.trail.touched) is by_worker]
 
-    def write_diff(self) -> None:
+    def write_diff(self) -> dict[str, tuple[int, int]]:
+        """Return the lines added to and removed from each text file."""
         target = self.folder / "changes.diff"
         write_private(target, "")
         if self.trail.first and self.trail.last and (paths := [change.path for change in self.changes()]):
-            self.history.write_patch(self.trail.first, self.trail.last, paths, target)
+            return self.history.write_patch(self.trail.first, self.trail.last, paths, target)
+        return {}
 
     def limits(self, *, seconds: float = float("inf"), idle_seconds: float = float("inf")) -> Limits:
         return Limits(min(self.deadline, time.monotonic() + seconds), idle_seconds, self.held)

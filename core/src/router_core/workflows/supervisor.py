@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from importlib import import_module
 
 from router_core.errors import RouterError
 from router_core.home import Home
@@ -27,6 +28,8 @@ _LOCK_POLL_SECONDS = 0.1
 
 
 def fork_supervisor(context: Context, record: Record, held: int) -> None:
+    for needed in "sh", "ctypes":  # before the fork, so that a program which starts many runs pays for them once
+        import_module(needed)
     context.store.close()
     detach(
         lambda: _supervise(Run(context, record, held), held),

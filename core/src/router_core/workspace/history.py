@@ -9,11 +9,12 @@ from attrs import frozen
 
 from router_core import codec
 from router_core.errors import RouterError, UsageError
+from router_core.workspace.gather import Answers, Gatherer
 from router_core.workspace.git import Git
 from router_core.workspace.patch import Differ
 from router_core.workspace.policy import SnapshotPolicy
 from router_core.workspace.restore import Conflict, Restored, Restorer
-from router_core.workspace.rules import Gatherer, Rules
+from router_core.workspace.rules import Rules
 from router_core.workspace.scan import Scan
 from router_core.workspace.tree import Difference, Kind, compare, folders_above
 from router_core.workspace.vault import FORMAT, Vault, open_vault
@@ -25,13 +26,8 @@ __all__ = ["Change", "Conflict", "History", "Restored"]
 class Change:
     path: str
     kind: Kind
-    added: int | None
-    removed: int | None
-    """Lines. None for a file that is binary, precious or not stored."""
     restorable: bool
     """Whether the earlier state can be brought back."""
-    precious: bool
-    """An untracked file that the policy's patterns name."""
 
 
 class History:
@@ -43,6 +39,7 @@ class History:
         self._checkout, self._vault, self._folder = checkout.resolve(), vault, folder
         self._policy, self._env = policy, env
         self._record = folder / "snapshot-rules.json"
+        self._known: tuple[str, Rules] | None = None
         self._changes: dict[tuple[str, str], list[Change]] = {}
 
     def snapshot(self) -> str:
@@ -61,21 +58,22 @@ class History:
         """The files and links that differ, by path, and any folder that became readable or stopped being so."""
         if before != after and (before, after) not in self._changes:
             with open_vault(self._vault) as vault:
-                differences = _changed_files(vault, before, after)
-                precious = self._precious(differences)
-                lines = self._differ(vault, precious).count_lines(differences)
-            changes = self._changes[before, after] = []
-            for each in differences:
-                added, removed = lines.get(each.path, (None, None))
-                changes.append(Change(each.path, each.kind, added, removed, each.reversible, each.path in precious))
+                found = _changed_files(vault, before, after)
+            self._changes[before, after] = [Change(each.path, each.kind, each.reversible) for each in found]
         return list(self._changes.get((before, after), ()))
 
-    def write_patch(self, before: str, after: str, paths: Collection[str], target: Path) -> None:
-        """Write a unified diff of those paths. A precious file gets one line, without its content."""
+    def write_patch(self, before: str, after: str, paths: Collection[str], target: Path) -> dict[str, tuple[int, int]]:
+        """Write a unified diff of those paths, and return the lines added to and removed from each text file.
+
+        A precious file gets one line, without its content.
+        """
         wanted = set(paths)
         with open_vault(self._vault) as vault:
             differences = [each for each in _changed_files(vault, before, after) if each.path in wanted]
-            self._differ(vault, self._precious(differences)).write_patch(differences, target)
+            precious = self._load()[1].precious_among([each.path for each in differences])
+            return Differ(vault, Git(self._env, self._checkout), self._folder, precious).write_patch(
+                differences, target
+            )
 
     def restore(
         self,
@@ -120,8 +118,8 @@ class History:
         inside = [path for path in map(Path.resolve, state) if self._checkout in path.parents]
         outermost = {path for path in inside if not any(other in path.parents for other in inside)}
         rules = Rules(self._policy, sorted(str(path.relative_to(self._checkout)) for path in outermost))
-        (noted,) = vault.db.execute("SELECT text FROM notes WHERE name = 'tracked'").fetchone() or ("{}",)
-        gatherer = Gatherer(self._checkout, rules, json.loads(noted), self._env)
+        (noted,) = vault.db.execute("SELECT text FROM notes WHERE name = 'answers'").fetchone() or ("{}",)
+        gatherer = Gatherer(self._checkout, rules, codec.loads(noted, Answers), self._env)
         while True:
             try:
                 tree = Scan(self._checkout, vault, rules, gatherer.visit).run()
@@ -131,27 +129,24 @@ class History:
                 if gatherer.guessed_right():
                     raise
             vault.flush()
-        if (tracked := json.dumps(rules.tracked)) != noted:
-            vault.write("INSERT OR REPLACE INTO notes VALUES ('tracked', ?)", tracked)
+        if (answers := codec.dumps(gatherer.answers())) != noted:
+            vault.write("INSERT OR REPLACE INTO notes VALUES ('answers', ?)", answers)
         return tree, rules
 
     def _save(self, run: str, rules: Rules) -> None:
+        self._known = run, rules
         draft = self._record.with_suffix(".draft")
         draft.write_text(codec.dumps({"format": FORMAT, "run": run, "rules": rules}))
         os.replace(draft, self._record)
 
     def _load(self) -> tuple[str, Rules]:
         """The name of the run that the snapshots are kept for, and its rules."""
+        if self._known:
+            return self._known
         record = json.loads(self._record.read_text())
         if record["format"] != FORMAT:
             raise RouterError(f"{self._record} has format {record['format']}, and this router reads format {FORMAT}")
         return record["run"], codec.structure(record["rules"], Rules)
-
-    def _precious(self, differences: Collection[Difference]) -> set[str]:
-        return self._load()[1].precious_among([each.path for each in differences]) if differences else set()
-
-    def _differ(self, vault: Vault, precious: Collection[str]) -> Differ:
-        return Differ(vault, Git(self._env, self._checkout), self._folder, precious)
 
 
 def _changed_files(vault: Vault, before: str, after: str) -> list[Difference]:

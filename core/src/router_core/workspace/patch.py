@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shutil
 import stat
 import tempfile
 import zlib
@@ -19,21 +20,22 @@ class Differ:
     def __init__(self, vault: Vault, git: Git, scratch: Path, precious: Collection[str]) -> None:
         self._vault, self._git, self._scratch, self._precious = vault, git, scratch, precious
 
-    def count_lines(self, differences: Sequence[Difference]) -> dict[str, tuple[int, int]]:
-        """The lines added to and removed from each text file that may be shown."""
-        with tempfile.TemporaryFile() as out:
-            self._diff(self._shown(differences), out, "--numstat", "-z")
-            out.seek(0)
-            rows = [row.split("\t", 2) for row in os.fsdecode(out.read()).split("\0")[:-1]]
-        return {path: (int(added), int(removed)) for added, removed, path in rows if added != "-"}
-
-    def write_patch(self, differences: Sequence[Difference], target: Path) -> None:
-        with target.open("wb") as out:
+    def write_patch(self, differences: Sequence[Difference], target: Path) -> dict[str, tuple[int, int]]:
+        """Return the lines added to and removed from each text file that may be shown."""
+        with target.open("wb") as out, tempfile.TemporaryFile(dir=self._scratch) as both:
             for difference in differences:
                 if remark := self._withheld(difference) or _mode_remark(difference):
                     out.write(f"# {json.dumps(difference.path)} {difference.kind}: {remark}\n".encode())
-            out.flush()
-            self._diff(self._shown(differences), out, "--patch")
+            self._diff(self._shown(differences), both, "--numstat", "--patch", "-z")
+            both.seek(0)
+            head = b""
+            while b"\0\0" not in head and (more := both.read(1 << 18)):  # an empty row ends the counts
+                head += more
+            counts, _, start_of_patch = head.partition(b"\0\0")
+            out.write(start_of_patch)
+            shutil.copyfileobj(both, out)
+        rows = (row.split("\t", 2) for row in os.fsdecode(counts).split("\0") if row)
+        return {path: (int(added), int(removed)) for added, removed, path in rows if added != "-"}
 
     def _withheld(self, difference: Difference) -> str | None:
         if difference.path in self._precious:

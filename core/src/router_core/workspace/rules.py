@@ -3,15 +3,11 @@
 So a worker can neither hide a new file with an ignore rule, nor make an old one look new by removing a rule.
 """
 
-import os
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection
 from functools import cached_property
-from pathlib import Path
 
 from attrs import Factory, evolve, frozen
 
-from router_core.errors import RouterError
-from router_core.workspace.git import Git, git_folders
 from router_core.workspace.patterns import Patterns, parse_patterns
 from router_core.workspace.policy import SnapshotPolicy
 from router_core.workspace.tree import folders_above
@@ -24,7 +20,6 @@ TOOL_CACHES = frozenset(
 )
 # When one of these is ignored, the keys and databases in it belong to a dependency or a build.
 _GENERATED = frozenset({"venv", ".env", "site-packages", "vendor", "target", "build", "dist", ".cache", "Pods"})
-_GITS_AT_ONCE = 8
 _PRECIOUS_DEPTH = 3  # how many levels of an ignored folder are searched for precious files
 
 
@@ -104,63 +99,3 @@ class Scope:
             if verdict is not None:
                 return verdict
         return False
-
-
-class Gatherer:
-    """Fills in `rules` as the first snapshot meets each folder.
-
-    Listing the tracked paths takes git as long as a `git status`, and the answer seldom changes. So the walk goes
-    ahead on the answer that the last run got, and is repeated if that turns out wrong.
-    """
-
-    def __init__(self, checkout: Path, rules: Rules, guess: dict[str, list[str]], env: Mapping[str, str]) -> None:
-        self._checkout, self._rules, self._guess, self._env = checkout, rules, guess, env
-        self._git = Git(env, checkout)
-        self._answers: dict[str, Callable[[], bytes]] = {}
-        self._tracked: dict[str, list[str]] = {}
-
-    def visit(self, folder: str, names: Collection[str]) -> None:
-        if ".git" in names and folder not in self._rules.excludes:
-            self._add_repository(folder)
-        if ".gitignore" in names and not (file := self._checkout / folder / ".gitignore").is_symlink():
-            self._rules.gitignores[folder] = _text(file)
-
-    def guessed_right(self) -> bool:
-        """Wait for git, and correct the rules."""
-        self._collect()
-        right = self._tracked == self._rules.tracked
-        self._rules.tracked.update(self._tracked)
-        return right
-
-    def _collect(self) -> None:
-        while self._answers:
-            folder, answer = self._answers.popitem()
-            try:
-                self._tracked[folder] = os.fsdecode(answer()).split("\0")[:-1]
-            except RouterError:
-                if not folder:  # a broken repository further down, such as a test fixture, tracks nothing
-                    raise
-                self._tracked[folder] = []
-
-    def _add_repository(self, folder: str) -> None:
-        own, shared = git_folders(self._checkout / folder)
-        if not os.path.isfile(own / "HEAD"):
-            return
-        if len(self._answers) >= _GITS_AT_ONCE:
-            self._collect()
-        patterns = (*sorted(TOOL_CACHES), *(line for line in self._rules.policy.precious if not line.startswith("!")))
-        listing = ("-c", "core.ignoreCase=false", "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
-        self._answers[folder] = self._git.ask(self._checkout / folder, *listing, *(f"--exclude={p}" for p in patterns))
-        self._rules.tracked[folder] = self._guess.get(folder, [])
-        self._rules.excludes[folder] = f"{self._global_excludes}\n{_text(shared / 'info/exclude')}"
-
-    @cached_property
-    def _global_excludes(self) -> str:
-        config = self._env.get("XDG_CONFIG_HOME") or f"{self._env.get('HOME', '')}/.config"
-        setting = ("config", "-z", "--type=path", f"--default={config}/git/ignore", "--get", "core.excludesFile")
-        return _text(self._checkout / os.fsdecode(self._git.ask(self._checkout, *setting)()[:-1]))
-
-
-def _text(file: Path) -> str:
-    """Like git, treat a file of patterns that cannot be read as empty."""
-    return os.fsdecode(file.read_bytes()) if os.path.isfile(file) and os.access(file, os.R_OK) else ""
