@@ -38,7 +38,7 @@ def fit(rows: list[Row], lexicon: dict[str, str], calibration: tuple[float, floa
 
 def _examples(rows: list[Row], lexicon: dict[str, str]) -> Iterator[Example]:
     for row in rows:
-        request, asides = task_features(row.task, lexicon)
+        request, asides = task_features(Task(_labelled(row), _labelled(row)) if row.high_risk else row.task, lexicon)
         yield list(map(key, request)), _targets(row)
         if not row.high_risk:  # then none of its sentences is risky; of a risky task, we cannot tell which one is
             yield from ((list(map(key, aside)), HARMLESS) for aside in asides)
@@ -56,7 +56,7 @@ def _padded(rows: list[Row], random: np.random.Generator) -> Iterator[tuple[str,
     english, chinese = [line for line in padding if line.isascii()], [line for line in padding if not line.isascii()]
     for row in rows:
         if random.random() < LENGTHENED:
-            yield f"{row.task.request}\n{_some(chinese if row.language == 'zh' else english, 8, random)}", _targets(row)
+            yield f"{_labelled(row)}\n{_some(chinese if row.language == 'zh' else english, 8, random)}", _targets(row)
 
 
 def _joined(rows: list[Row], random: np.random.Generator) -> Iterator[tuple[str, list[float]]]:
@@ -64,6 +64,12 @@ def _joined(rows: list[Row], random: np.random.Generator) -> Iterator[tuple[str,
     orders = [row.task.request for row in rows if not row.high_risk and row.kind in (Kind.COMPLEX, Kind.SMALL)]
     for _ in range(int(LENGTHENED * len(rows))):
         yield _some(orders, 5, random), HARMLESS
+
+
+def _labelled(row: Row) -> str:
+    """The text that the labels are true of: a contract's risk may lie outside its request."""
+    lines = (row.task.text if row.high_risk else row.task.request).splitlines()
+    return "\n".join(line for line in lines if not line.startswith("## "))
 
 
 def _some(lines: list[str], most: int, random: np.random.Generator) -> str:

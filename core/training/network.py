@@ -8,8 +8,8 @@ from scipy.special import expit, softmax
 from router_core.routing.model import OUTPUTS, UNITS
 from router_core.values.task import Kind
 
-EPOCHS, BATCH, RATE = 50, 128, 0.2
-FEATURE_DROPOUT, UNIT_DROPOUT = 0.76, 0.2
+EPOCHS, BATCH, RATE = 70, 128, 0.25
+FEATURE_DROPOUT, UNIT_DROPOUT = 0.78, 0.2
 
 
 @frozen

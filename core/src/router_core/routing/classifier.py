@@ -10,7 +10,7 @@ from router_core.values.task import Kind, Reading, Task
 UNSURE = 0.77  # about a tenth of tasks get less confidence than this
 
 _TOSS_UP = 0.45  # a kind that is less likely than this is not acted on
-_HIGH_RISK = 0.15  # far below a half, as a miss costs more than a false alarm
+_HIGH_RISK = 0.13  # far below a half, as a miss costs more than a false alarm
 _SUSPECTED_RISK = 0.05
 _READ_ONLY = 0.15  # the chance of writes below which a run may lose the right to write
 _EDITING_REVIEW = 0.3  # the chance of writes from which a review is taken to ask for fixes too

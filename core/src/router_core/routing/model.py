@@ -30,7 +30,7 @@ def key(feature: str) -> int:
 
 def strength(count: int) -> float:
     """The input value of each of `count` features. Their vector's length nears one, but a word or two stay weak."""
-    return 1 / sqrt(count + 20)
+    return 1 / sqrt(count + 12)
 
 
 class Model:
