@@ -229,3 +229,17 @@ def test_a_plain_folder_of_many_repositories_is_watched(site):
     before = history.snapshot()
     site.write({f"{number}/{name}": "x" for number in range(12) for name in ("kept.o", "other.o")})
     assert site.changed(history, before) == {f"{number}/kept.o": "modified" for number in range(12)}
+
+
+@pytest.mark.usefixtures("settled")
+def test_ignored_folders_and_nested_repositories_that_vanish_are_named_and_caches_are_not(site):
+    site.commit({".gitignore": "build/\nout/\n.venv/\n__pycache__/\n", "src/a": ""})
+    site.write(dict.fromkeys([".venv/a", "build/a", "src/out/deep/a", "src/__pycache__/a.pyc"], ""))
+    site.commit({"a": ""}, root=site.root / "vendored")
+    for run in ("cold", "warm"):
+        site.history(run).snapshot()
+        assert site.history(run).vanished() == []
+    site.git("clean", "-fdX")
+    shutil.rmtree(site.root / "vendored")
+    for run in ("cold", "warm"):
+        assert site.history(run).vanished() == [".venv", "build", "src/out", "vendored/.git"]

@@ -14,10 +14,10 @@ from router_core.workspace.tree import folders_above
 from router_core.workspace.vault import digest
 
 # Folders that tools fill by themselves: only the files that git tracks in them are watched.
-TOOL_CACHES = frozenset(
-    {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox", ".venv"}
-    | {"node_modules", ".gradle", ".next", ".turbo", ".parcel-cache", ".terraform"}
+NEVER_MISSED = frozenset(
+    {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".next", ".turbo", ".parcel-cache"}
 )
+TOOL_CACHES = NEVER_MISSED | {".tox", ".nox", ".venv", "node_modules", ".gradle", ".terraform"}
 # When one of these is ignored, the keys and databases in it belong to a dependency or a build.
 _GENERATED = frozenset({"venv", ".env", "site-packages", "vendor", "target", "build", "dist", ".cache", "Pods"})
 _PRECIOUS_DEPTH = 3  # how many levels of an ignored folder are searched for precious files
@@ -35,6 +35,7 @@ class Rules:
     """For each repository, nested ones included, the user's global and info/exclude patterns."""
     tracked: dict[str, list[str]] = Factory(dict)
     """For each repository, the paths that git tracks although they are ignored, precious or in a tool cache."""
+    unwatched: dict[str, list[str]] = Factory(dict)  # by watched folder, the ignored folders that were in it
 
     @cached_property
     def precious_patterns(self) -> Patterns:
@@ -63,7 +64,7 @@ class Scope:
 
     @classmethod
     def outermost(cls, rules: Rules) -> "Scope":
-        return cls(rules, digest(ascii((rules.policy, rules.skipped)).encode()))
+        return cls(rules, digest(ascii((rules.policy, rules.skipped, sorted(NEVER_MISSED))).encode()))
 
     def enter(self, folder: str, ignored_depth: int) -> "Scope":
         scope = self if ignored_depth == self.ignored_depth else evolve(self, ignored_depth=ignored_depth)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from router_core.errors import RouterError, UsageError
-from router_core.workspace.rules import Rules, Scope
+from router_core.workspace.rules import NEVER_MISSED, Rules, Scope
 from router_core.workspace.tree import IGNORED, Entry, Tree, encode_tree, read_entry
 from router_core.workspace.vault import Vault, digest
 
@@ -19,6 +19,7 @@ _MAX_DEPTH = 200
 _SETTLING_NS = 2_000_000_000  # the coarsest clock of a filesystem: a file newer than this can change unnoticed
 _UNCOUNTED_BYTES = 32 * _MB  # a first snapshot with more to read than this counts the whole checkout beforehand
 _identity = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino", "st_mode")
+_Names = tuple[list[str], list[tuple[str, int]], list[str]]  # a listing's files, folders and ignored names
 
 
 class _Seen(NamedTuple):
@@ -32,6 +33,11 @@ class _Seen(NamedTuple):
     tree: str = ""
     size: int = 0
 
+    def names(self) -> _Names:
+        marked = _unpack(self.folders)
+        folders = [(line[1:], int(line[0])) for line in marked if line[0] != "-"]
+        return _unpack(self.files), folders, [line[1:] for line in marked if line[0] == "-"]
+
 
 class _Listing(NamedTuple):
     scope: Scope
@@ -41,6 +47,7 @@ class _Listing(NamedTuple):
     statuses: list[os.stat_result]
     folders: list[tuple[str, int]]
     """Each with its ignored depth."""
+    ignored: list[str]  # in a watched folder, the ignored names that could be missed
 
 
 class Scan:
@@ -82,7 +89,8 @@ class Scan:
         below = encode_tree(tree) if tree else b""
         if not same_files or below != seen.below:
             stamps = self._add_files(tree, folder, listing, seen, within_limits)
-            files, folders = _pack(listing.files), _pack(f"{inner}{name}" for name, inner in listing.folders)
+            marked = [f"{inner}{name}" for name, inner in listing.folders] + [f"-{name}" for name in listing.ignored]
+            files, folders = _pack(listing.files), _pack(marked)
             seen = _Seen(listing.key, files, folders, stamps, below, self._vault.put(encode_tree(tree)), size)
             row = (self._place, os.fsencode(folder), *seen)
             self._vault.write("INSERT OR REPLACE INTO seen VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", *row)
@@ -107,14 +115,21 @@ class Scan:
             scope = outer.enter(folder, depth)
             key = f"{scope.key} {depth} {hash(_identity(status))} {digest(_pack(names))}"
             if key == seen.key:
-                files, folders = _unpack(seen.files), [(line[1:], int(line[0])) for line in _unpack(seen.folders)]
+                files, folders, ignored = seen.names()
             else:
-                files, folders = _classify(descriptor, folder, scope)
+                files, folders, ignored = _classify(descriptor, folder, scope)
+            if self._visit:
+                self._note_ignored(descriptor, folder, ignored)
             files, statuses = _stat_all(descriptor, files)
         finally:
             os.close(descriptor)
         key += " unsettled" if status.st_ctime_ns >= self._settled else ""
-        return _Listing(scope, status.st_mode, key, files, statuses, folders)
+        return _Listing(scope, status.st_mode, key, files, statuses, folders, ignored)
+
+    def _note_ignored(self, descriptor: int, folder: str, ignored: list[str]) -> None:
+        found = list(zip(*_stat_all(descriptor, ignored), strict=True))
+        if folders := [name for name, status in found if stat.S_ISDIR(status.st_mode)]:
+            self._rules.unwatched[folder] = folders
 
     def _add_files(self, tree: Tree, folder: str, listing: _Listing, seen: _Seen, within_limits: bool) -> bytes:
         """Return the files' stamps, 0 for one that has to be looked at again next time."""
@@ -180,8 +195,8 @@ class Scan:
         return False
 
 
-def _classify(descriptor: int, folder: str, scope: Scope) -> tuple[list[str], list[tuple[str, int]]]:
-    files, folders = [], []
+def _classify(descriptor: int, folder: str, scope: Scope) -> _Names:
+    files, folders, ignored = [], [], []
     with os.scandir(descriptor) as entries:
         for entry in entries:
             if entry.name == ".git":
@@ -189,9 +204,11 @@ def _classify(descriptor: int, folder: str, scope: Scope) -> tuple[list[str], li
             if entry.is_dir(follow_symlinks=False):
                 if (depth := scope.depth_of(folder + entry.name)) is not None:
                     folders.append((entry.name, depth))
+                if depth != 0 and entry.name not in NEVER_MISSED:
+                    ignored.append(entry.name)
             elif scope.watches(folder + entry.name):
                 files.append(entry.name)
-    return files, sorted(folders)
+    return files, sorted(folders), [] if scope.ignored_depth else sorted(ignored)
 
 
 def _stat_all(descriptor: int, files: list[str]) -> tuple[list[str], list[os.stat_result]]:
