@@ -64,13 +64,21 @@ def test_the_ignore_rules_of_the_first_snapshot_hold_for_the_run(site):
 
 @pytest.mark.parametrize("init", [(), ("--object-format=sha256",)])
 @pytest.mark.usefixtures("settled")
-def test_ignored_files_are_watched_only_if_tracked_or_precious(site, init):
+def test_litter_and_files_in_ignored_folders_are_watched_only_if_tracked_or_precious(site, init):
     tracked = ["kept.log", "build/deep/er/and/deeper/kept", "node_modules/x/kept.js"]
     precious = [".env", "instance/app.db", "secrets/a/b/c.pem"]
-    unwatched = ["a.log", "local", "global", "build/o", "build/a.db", "node_modules/x/a.pem", "src/__pycache__/a.pyc"]
+    unwatched = [
+        "a.log",
+        "local.o",
+        "global.o",
+        "build/o",
+        "build/a.db",
+        "node_modules/x/a.pem",
+        "src/__pycache__/a.pyc",
+    ]
     site.commit({".gitignore": "*.log\nbuild/\n.env\ninstance\nsecrets\n"}, *init)
-    site.write({".git/info/exclude": "local\n"})
-    site.write({".gitconfig": "[core]\nexcludesFile = ~/ignores\n", "ignores": "global\n"}, site.home)
+    site.write({".git/info/exclude": "local.o\n"})
+    site.write({".gitconfig": "[core]\nexcludesFile = ~/ignores\n", "ignores": "global.o\n"}, site.home)
     site.write(dict.fromkeys(tracked + precious + unwatched, "one"))
     site.history().snapshot()
     site.git("add", "-f", *tracked)

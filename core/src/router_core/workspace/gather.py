@@ -13,6 +13,7 @@ from attrs import Factory, frozen
 
 from router_core.errors import RouterError
 from router_core.workspace.git import Git, git_folders
+from router_core.workspace.patterns import read_gitignore, read_patterns
 from router_core.workspace.rules import TOOL_CACHES, Rules
 from router_core.workspace.vault import digest
 
@@ -25,8 +26,7 @@ class Answers:
 
     tracked: dict[str, list[str]] = Factory(dict)
     excludes_file: str = ""
-    stamps: dict[str, str] = Factory(dict)
-    """For each repository, of its index and the usual config files."""
+    stamps: dict[str, str] = Factory(dict)  # for each repository, of its index and the usual config files
     patterns: str = ""
 
 
@@ -42,8 +42,8 @@ class Gatherer:
     def visit(self, folder: str, names: Collection[str]) -> None:
         if ".git" in names and folder not in self._rules.excludes:
             self._add_repository(folder)
-        if ".gitignore" in names and not (file := self._checkout / folder / ".gitignore").is_symlink():
-            self._rules.gitignores[folder] = _text(file)
+        if ".gitignore" in names:
+            self._rules.gitignores[folder] = read_gitignore(self._checkout / folder)
 
     def guessed_right(self) -> bool:
         """Wait for git, and correct the rules."""
@@ -72,8 +72,8 @@ class Gatherer:
         if self._stamps[folder] != self._last.stamps.get(folder):
             self._ask(folder)
         self._rules.tracked[folder] = self._last.tracked.get(folder, [])
-        global_excludes = _text(self._checkout / self._excludes_file)
-        self._rules.excludes[folder] = f"{global_excludes}\n{_text(shared / 'info/exclude')}"
+        global_excludes = read_patterns(self._checkout / self._excludes_file)
+        self._rules.excludes[folder] = f"{global_excludes}\n{read_patterns(shared / 'info/exclude')}"
 
     def _ask(self, folder: str) -> None:
         if len(self._pending) >= _GITS_AT_ONCE:
@@ -110,8 +110,3 @@ def _stamp(file: Path) -> object:
     except OSError:
         return str(file)
     return status.st_ino, status.st_ctime_ns, status.st_size
-
-
-def _text(file: Path) -> str:
-    """Like git, treat a file of patterns that cannot be read as empty."""
-    return os.fsdecode(file.read_bytes()) if os.path.isfile(file) and os.access(file, os.R_OK) else ""

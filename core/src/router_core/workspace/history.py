@@ -26,8 +26,7 @@ __all__ = ["Change", "Conflict", "History", "Restored"]
 class Change:
     path: str
     kind: Kind
-    restorable: bool
-    """Whether the earlier state can be brought back."""
+    restorable: bool  # whether the earlier state can be brought back
 
 
 class History:

@@ -1,9 +1,11 @@
 """Matches paths against gitignore patterns. Git itself cannot be asked about rules that have since been edited."""
 
+import os
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from pathlib import Path
 
 from router_core.workspace.tree import folders_above
 
@@ -31,6 +33,15 @@ class Patterns:
 
 
 parse_patterns = lru_cache(maxsize=256)(Patterns)
+
+
+def read_patterns(file: Path) -> str:
+    """Like git, treat a file of patterns that cannot be read as empty."""
+    return os.fsdecode(file.read_bytes()) if os.path.isfile(file) and os.access(file, os.R_OK) else ""
+
+
+def read_gitignore(folder: Path) -> str:
+    return "" if (file := folder / ".gitignore").is_symlink() else read_patterns(file)
 
 
 class _Pattern:

@@ -1,6 +1,7 @@
 """What a snapshot watches and how large it may grow: the [snapshot] section of the config."""
 
-from attrs import frozen
+from attrs import field, frozen
+from attrs.validators import gt
 
 _SECRETS = (".env*", "!.env.example", "!.env.sample", "!.env.template", ".dev.vars", ".netrc", ".npmrc", ".pypirc")
 _KEYS = ("*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "id_rsa", "id_ecdsa", "id_ed25519")
@@ -9,10 +10,10 @@ _LOCAL_DATA = ("*.db", "*.db-wal", "*.sqlite", "*.sqlite-wal", "*.sqlite3", "*.s
 
 @frozen
 class SnapshotPolicy:
+    # Gitignore patterns for untracked files that are watched even when ignored, and whose content no diff shows.
     precious: tuple[str, ...] = (*_SECRETS, *_KEYS, *_LOCAL_DATA)
-    """Gitignore patterns for untracked files that are watched even when ignored, and whose content no diff shows."""
-    max_file_mb: int = 50
-    """A larger file is watched by its size and time, and cannot be restored."""
-    max_files: int = 1_000_000
-    max_total_mb: int = 8000
-    """A checkout past either of these two is refused. Outside git they count a tenth."""
+    # A larger file is watched by its size and time, and cannot be restored.
+    max_file_mb: int = field(default=50, validator=gt(0))
+    max_files: int = field(default=1_000_000, validator=gt(0))
+    # A checkout past either of these two is refused. Outside git they count a tenth.
+    max_total_mb: int = field(default=8000, validator=gt(0))

@@ -24,15 +24,12 @@ class Conflict(RouterError):
     def __init__(self, paths: Sequence[str]) -> None:
         more = f" and {len(paths) - 5} more" if len(paths) > 5 else ""
         super().__init__(f"changed since the run: {', '.join(map(repr, paths[:5]))}{more}")
-        self.paths = tuple(paths)
 
 
 @frozen
 class Restored:
-    paths: tuple[str, ...]
-    """The files and links that now are as the target has them."""
-    unrestorable: tuple[str, ...]
-    """Those left as they were, because the target's content was never stored."""
+    paths: tuple[str, ...]  # the files and links that now are as the target has them
+    unrestorable: tuple[str, ...]  # those left as they were, because the target's content was never stored
 
 
 class Restorer:

@@ -3,8 +3,9 @@
 So a worker can neither hide a new file with an ignore rule, nor make an old one look new by removing a rule.
 """
 
+import re
 from collections.abc import Collection
-from functools import cached_property
+from functools import cache, cached_property
 
 from attrs import Factory, evolve, frozen
 
@@ -20,6 +21,13 @@ NEVER_MISSED = frozenset(
 TOOL_CACHES = NEVER_MISSED | {".tox", ".nox", ".venv", "node_modules", ".gradle", ".terraform"}
 # When one of these is ignored, the keys and databases in it belong to a dependency or a build.
 _GENERATED = frozenset({"venv", ".env", "site-packages", "vendor", "target", "build", "dist", ".cache", "Pods"})
+# Ignored files that builds, tests, editors and shells rewrite by themselves.
+_LITTER = re.compile(
+    r".*\.(log(\.\d+)?|py[cod]|[oad]|so|obj|dylib|dll|exe|class|elc|beam|gcda|gcno|prof|profraw|out|test|map|lcov|aux"
+    r"|tsbuildinfo|sw[a-p]|tmp|pid|lock|cache)|.*(~|cache|_history|-shm|-journal)|\.?#.*|\.coverage(\..*)?|\.testmondata.*"
+    r"|(coverage|junit|nosetests|report|test-results).*\.(xml|json|html|txt)|lcov\.info|\.DS_Store|Thumbs\.db|tags|TAGS"
+    r"|\.viminfo|\.lesshst"
+)
 _PRECIOUS_DEPTH = 3  # how many levels of an ignored folder are searched for precious files
 
 
@@ -28,14 +36,14 @@ class Rules:
     """Folders are written as prefixes of paths: "" is the checkout, and "src/" is in it."""
 
     policy: SnapshotPolicy
-    skipped: list[str]
-    """Folders of the router's own state."""
+    skipped: list[str]  # folders of the router's own state
     gitignores: dict[str, str] = Factory(dict)
+    # For each repository, nested ones included, the user's global and info/exclude patterns.
     excludes: dict[str, str] = Factory(dict)
-    """For each repository, nested ones included, the user's global and info/exclude patterns."""
+    # For each repository, the paths that git tracks although they are ignored, precious or in a tool cache.
     tracked: dict[str, list[str]] = Factory(dict)
-    """For each repository, the paths that git tracks although they are ignored, precious or in a tool cache."""
     unwatched: dict[str, list[str]] = Factory(dict)  # by watched folder, the ignored folders that were in it
+    local: dict[str, list[str]] = Factory(dict)  # likewise the small ignored files, which are watched after all
 
     @cached_property
     def precious_patterns(self) -> Patterns:
@@ -46,7 +54,15 @@ class Rules:
         return frozenset(repository + above for path in self.tracked[repository] for above in folders_above(f"{path}/"))
 
     def precious_among(self, files: Collection[str]) -> set[str]:
-        precious = set(filter(self.precious_patterns.covers, files))
+        """Any ignored file counts, not just the local ones: a resumed run's diff can hold an earlier run's too."""
+
+        @cache
+        def scope_of(folder: str) -> Scope:
+            outer = scope_of(_folder_of(folder[:-1])) if folder else Scope.outermost(self)
+            return outer.enter(folder, 0)
+
+        ignored = {file for file in files if scope_of(_folder_of(file)).ignores(file, False)}
+        precious = ignored.union(filter(self.precious_patterns.covers, files))
         return precious.difference(*map(self.tracked_paths, self.tracked))
 
 
@@ -55,16 +71,15 @@ class Scope:
     """The rules in force in one folder."""
 
     rules: Rules
-    key: str
-    """Equal keys give equal verdicts on the names in a folder."""
+    key: str  # equal keys give equal verdicts on the names in a folder
+    # Each folder above that has patterns, with their text, the nearest first.
     patterns: tuple[tuple[str, str], ...] = ()
-    """Each folder above that has patterns, with their text, the nearest first."""
     tracked: frozenset[str] = frozenset()
     ignored_depth: int = 0
 
     @classmethod
     def outermost(cls, rules: Rules) -> "Scope":
-        return cls(rules, digest(ascii((rules.policy, rules.skipped, sorted(NEVER_MISSED))).encode()))
+        return cls(rules, digest(ascii((rules.policy, rules.skipped, sorted(NEVER_MISSED), _LITTER.pattern)).encode()))
 
     def enter(self, folder: str, ignored_depth: int) -> "Scope":
         scope = self if ignored_depth == self.ignored_depth else evolve(self, ignored_depth=ignored_depth)
@@ -78,7 +93,7 @@ class Scope:
         return scope
 
     def watches(self, file: str) -> bool:
-        if file in self.tracked or not self._ignores(file, False):
+        if file in self.tracked or not self.ignores(file, False):
             return True
         return self.ignored_depth <= _PRECIOUS_DEPTH and self.rules.precious_patterns.covers(file)
 
@@ -87,12 +102,12 @@ class Scope:
         name = folder.rpartition("/")[2]
         if folder in self.rules.skipped:
             return None
-        if name not in TOOL_CACHES and not self._ignores(folder, True):
+        if name not in TOOL_CACHES and not self.ignores(folder, True):
             return 0
         depth = _PRECIOUS_DEPTH + 1 if name in TOOL_CACHES or name in _GENERATED else self.ignored_depth + 1
         return depth if depth <= _PRECIOUS_DEPTH or folder in self.tracked else None
 
-    def _ignores(self, path: str, is_folder: bool) -> bool:
+    def ignores(self, path: str, is_folder: bool) -> bool:
         if self.ignored_depth:
             return True
         for folder, text in self.patterns:
@@ -100,3 +115,11 @@ class Scope:
             if verdict is not None:
                 return verdict
         return False
+
+
+def is_litter(name: str) -> bool:
+    return bool(_LITTER.fullmatch(name))
+
+
+def _folder_of(path: str) -> str:
+    return path[: path.rfind("/") + 1]

@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from router_core.errors import RouterError, UsageError
-from router_core.workspace.rules import NEVER_MISSED, Rules, Scope
+from router_core.workspace.rules import NEVER_MISSED, Rules, Scope, is_litter
 from router_core.workspace.tree import IGNORED, Entry, Tree, encode_tree, read_entry
 from router_core.workspace.vault import Vault, digest
 
 _MB = 1 << 20
 _MAX_DEPTH = 200
+_MAX_LOCAL_FILES = 100  # more small ignored files than this in one folder are a program's output
 _SETTLING_NS = 2_000_000_000  # the coarsest clock of a filesystem: a file newer than this can change unnoticed
 _UNCOUNTED_BYTES = 32 * _MB  # a first snapshot with more to read than this counts the whole checkout beforehand
 _identity = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino", "st_mode")
@@ -25,13 +26,13 @@ _Names = tuple[list[str], list[tuple[str, int]], list[str]]  # a listing's files
 class _Seen(NamedTuple):
     """What the last snapshot saw in a folder. Stamps hold inodes and times, so any run can trust a row that matches."""
 
-    key: str = ""
-    files: bytes = b""
-    folders: bytes = b""
-    stamps: bytes = b""
-    below: bytes = b""
-    tree: str = ""
-    size: int = 0
+    key: str = ""  # of the rules, the folder's stat and its names: while it holds, the next two fields do
+    files: bytes = b""  # the names of the watched files
+    folders: bytes = b""  # those of the folders to enter, each after its ignored depth, and ignored ones after "-"
+    stamps: bytes = b""  # a hash of each watched file's stat
+    below: bytes = b""  # the encoded entries of the folders in it
+    tree: str = ""  # the id that all this gave
+    size: int = 0  # the bytes of its files that count towards the limit
 
     def names(self) -> _Names:
         marked = _unpack(self.folders)
@@ -45,8 +46,7 @@ class _Listing(NamedTuple):
     key: str
     files: list[str]
     statuses: list[os.stat_result]
-    folders: list[tuple[str, int]]
-    """Each with its ignored depth."""
+    folders: list[tuple[str, int]]  # each with its ignored depth
     ignored: list[str]  # in a watched folder, the ignored names that could be missed
 
 
@@ -120,6 +120,9 @@ class Scan:
                 files, folders, ignored = _classify(descriptor, folder, scope)
             if self._visit:
                 self._note_ignored(descriptor, folder, ignored)
+            if ignored:  # which of these are watched varies from run to run, so `seen` cannot say
+                local = set(ignored).intersection(self._rules.local.get(folder, ()))
+                files = sorted(set(files).difference(ignored) | local)
             files, statuses = _stat_all(descriptor, files)
         finally:
             os.close(descriptor)
@@ -130,6 +133,9 @@ class Scan:
         found = list(zip(*_stat_all(descriptor, ignored), strict=True))
         if folders := [name for name, status in found if stat.S_ISDIR(status.st_mode)]:
             self._rules.unwatched[folder] = folders
+        small = [name for name, status in found if status.st_size <= _MB and not stat.S_ISDIR(status.st_mode)]
+        if 0 < len(small) <= _MAX_LOCAL_FILES:
+            self._rules.local[folder] = small
 
     def _add_files(self, tree: Tree, folder: str, listing: _Listing, seen: _Seen, within_limits: bool) -> bytes:
         """Return the files' stamps, 0 for one that has to be looked at again next time."""
@@ -208,6 +214,8 @@ def _classify(descriptor: int, folder: str, scope: Scope) -> _Names:
                     ignored.append(entry.name)
             elif scope.watches(folder + entry.name):
                 files.append(entry.name)
+            elif not is_litter(entry.name):
+                ignored.append(entry.name)
     return files, sorted(folders), [] if scope.ignored_depth else sorted(ignored)
 
 

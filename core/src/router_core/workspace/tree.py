@@ -6,14 +6,13 @@ from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 CHUNK = 1 << 20
-IGNORED = 1 << 16
-"""A mode bit for an ignored folder, which is in a snapshot only for the sake of some file in it."""
+IGNORED = 1 << 16  # a mode bit for an ignored folder, which is in a snapshot only for the sake of some file in it
 
 
 class Entry(NamedTuple):  # a tuple, because a snapshot can make a million of them
     mode: int
+    # The ids of a file's chunks, a link's target or a folder's tree. After a "~", all that is known instead.
     content: str
-    """The ids of a file's chunks, a link's target or a folder's tree. After a "~", all that is known instead."""
 
     @classmethod
     def by_stat(cls, status: os.stat_result) -> "Entry":
