@@ -108,6 +108,8 @@ def test_the_program_is_the_named_one_then_paths_then_the_pypi_packages(stage, m
     for place in "site/codex_cli_bin/bin/codex", "bin/codex":
         assert script(stage.folder / place, "") == located()
     assert script(stage.folder / "mine", "") == located(program=str(stage.folder / "mine"))
+    with pytest.raises(EngineFailure, match="is relative"):
+        located(program="./mine")
     stage.env["CODEX_BIN"] = "absent"
     with pytest.raises(EngineFailure, match="CODEX_BIN names absent"):
         located(program=str(stage.folder / "mine"))
@@ -154,7 +156,7 @@ def test_only_a_codex_lead_is_notified(future_codex, make_turn):
     [
         (Kind.COMPLEX, "low", {codex_exec: 0.8}),
         (Kind.SMALL, "low", {fast: 0.8, codex_exec: 0.5}),
-        (Kind.SMALL, "high", {codex_exec: 0.8}),
+        (Kind.SMALL, "high", {codex_exec: 0.5}),
         (Kind.REVIEW, "low", {review: 0.8, codex_exec: 0.3}),
         (Kind.IMAGE, "low", {image: 0.8}),
         (Kind.SECOND_OPINION, "low", {codex_exec: 0.5}),

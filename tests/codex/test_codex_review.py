@@ -15,13 +15,13 @@ def change(stage):
     stage.write({"a.py": "x = 2\n"})
 
 
-def verdict(stage, *titles):
+def verdict(stage, *titles, correctness="patch is correct"):
     place = {"absolute_file_path": str(stage.repo / "a.py"), "line_range": {"start": 1, "end": 1}}
     findings = [
         {"title": title, "body": "Why.", "confidence_score": 0.9, "priority": 1, "code_location": place}
         for title in titles
     ]
-    overall = {"overall_correctness": "patch is correct", "overall_explanation": "Seen.", "overall_confidence_score": 1}
+    overall = {"overall_correctness": correctness, "overall_explanation": "Seen.", "overall_confidence_score": 1}
     return Say(json.dumps({"findings": findings, **overall}))
 
 
@@ -43,6 +43,13 @@ def test_a_clean_review_succeeds_and_can_be_asked_about(stage, model, release):
     assert (first["status"], first["findings"], first["model"]) == ("success", [], model.requests[0].json["model"])
     again = stage.router("resume", "--json", first["id"], "Are you sure?").json
     assert (again["status"], again["usage"]["input_tokens"]) == ("success", 100)
+
+
+def test_a_patch_called_incorrect_without_findings_is_no_clean_review(stage, model, release):
+    model.script(verdict(stage, correctness="patch is incorrect"))
+    report = stage.delegate("codex-review", FOCUS)
+    assert (report["status"], report["reason"]) == ("partial", "findings")
+    assert [finding["title"] for finding in report["findings"]] == ["The patch is incorrect. Seen."]
 
 
 def test_prose_is_kept_and_is_never_a_clean_review(stage, model, release):

@@ -3,6 +3,8 @@
 import os
 import shutil
 import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -91,6 +93,33 @@ def test_full_access_is_given_when_asked_for(stage, model, probe):
     assert had() == {"workspace", "git", "outside", "added", "network"}
 
 
+@pytest.mark.parametrize("in_temp", ["nothing", "state", "repository"])
+def test_a_temp_folder_with_the_state_or_the_repository_gives_way_to_a_private_one(stage, model, release, in_temp):
+    with tempfile.TemporaryDirectory(dir="/tmp") as temp:
+        stage.env["TMPDIR"], cwd, target = temp, stage.repo, Path(temp, "file")
+        if in_temp == "state":
+            stage.env["ROUTER_HOME"], target = f"{temp}/state", Path(temp, "state/config.toml")
+        elif in_temp == "repository":
+            main = shutil.copytree(stage.repo, Path(temp, "main"))
+            stage.git("worktree", "add", "--quiet", cwd := stage.folder / "linked", cwd=main)
+            target = main / ".git/hooks/pre-commit"
+        model.script(Run(f"touch {target}; mktemp && echo hello > hello.txt"), closing())
+        assert stage.delegate("codex-exec", "-C", cwd, TASK)["status"] == "success"
+        assert target.exists() == (in_temp == "nothing")
+
+
+def test_a_nested_repository_keeps_its_git_folder_and_a_forged_one_opens_nothing(stage, model, release):
+    for place in "ws/group/clone", "outside":
+        shutil.copytree(stage.repo, stage.folder / place)
+    stage.write({"ws/forged/.git": f"gitdir: {stage.folder}/outside/.git\n"}, stage.folder)
+    clone = stage.folder / "ws/group/clone"
+    before = os.listdir(clone)
+    model.script(Run("touch group/clone/.git/planted ../outside/planted group/clone/hello.txt own.txt"), closing())
+    assert stage.delegate("codex-exec", "-C", stage.folder / "ws", TASK)["status"] == "success"
+    assert not list(stage.folder.rglob("planted"))
+    assert set(os.listdir(clone)) == {*before, "hello.txt"}
+
+
 def test_only_chosen_mcp_servers_start_and_a_repositorys_config_is_not_loaded(stage, model, release):
     def server(name):
         return f'mcp_servers.{name} = {{ command = "touch", args = ["{stage.folder}/{name}.started"] }}\n'
@@ -130,9 +159,13 @@ def test_web_search_is_offered_only_with_the_network(stage, model, release):
     assert offered == [False, True]
 
 
-def test_a_shells_start_up_files_bring_back_no_key_and_git_works(stage, model, release):
-    stage.write(dict.fromkeys([".bashrc", ".profile"], "export XAI_API_KEY=made-up\n"), stage.home)
-    model.script(Call("exec_command", {"cmd": "git status --short --branch > seen && env >> seen"}), closing())
+def test_a_login_shell_runs_and_its_start_up_files_bring_back_no_key(stage, model, release):
+    stage.write(
+        dict.fromkeys([".bashrc", ".profile"], "export XAI_API_KEY=made-up CODEX_API_KEY=made-up\n"), stage.home
+    )
+    model.script(
+        Call("exec_command", {"cmd": "git status --short --branch > seen && env >> seen", "login": True}), closing()
+    )
     stage.delegate("codex-exec", TASK)
     seen = (stage.repo / "seen").read_text()
     assert (seen.startswith("## main"), "PATH=" in seen, "made-up" in seen) == (True, True, False)

@@ -80,6 +80,13 @@ def test_a_submodule_keeps_its_pointer(stage):
     assert allowed(stage, "touch vendor/lib/a", *no) == ["touch vendor/lib/a"]
 
 
+def test_a_nested_repository_keeps_its_git_folder_unless_it_is_a_dependency(stage):
+    for place in "a/b/clone", "node_modules/clone":
+        stage.git("init", "--quiet", stage.repo / place)
+    yes = ["touch a/b/clone/file", "touch node_modules/clone/.git/file"]
+    assert allowed(stage, *yes, "touch a/b/clone/.git/hooks/pre-commit", "mv a aside") == yes
+
+
 @pytest.mark.parametrize("in_temp", [False, True])
 def test_the_state_is_hidden_but_for_what_was_granted(stage, temp, in_temp):
     state = (temp if in_temp else stage.folder) / "deep/state"

@@ -13,6 +13,7 @@ _EXPORTS = {
     "plugins.hookspecs": "hookimpl",
     "processes": "run_program",
     "runs.commands": "command_prefix",
+    "runs.confinement": "git_paths",
     "tasks.findings": "parse_findings",
     "values.lead": "Lead",
     "values.output": "Output Transcript",

@@ -5,6 +5,7 @@ from router_core.errors import UsageError as UsageError
 from router_core.plugins.hookspecs import hookimpl as hookimpl
 from router_core.processes import run_program as run_program
 from router_core.runs.commands import command_prefix as command_prefix
+from router_core.runs.confinement import git_paths as git_paths
 from router_core.tasks.findings import parse_findings as parse_findings
 from router_core.values.lead import Lead as Lead
 from router_core.values.output import Output as Output

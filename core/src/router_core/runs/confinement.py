@@ -2,13 +2,22 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from enum import Enum, auto
+from itertools import islice
 from pathlib import Path
 
 from attrs import frozen
 
 from router_core.values.rights import Rights
+from router_core.workspace.rules import TOOL_CACHES
+
+_LEVELS = 3
+_MOST_FOLDERS = 1000
+_MOST_ENTRIES = 2000  # of each folder
+# Package managers and builds keep clones in these, and must stay able to update them.
+_SKIPPED = TOOL_CACHES | {".git", "venv", ".cache", "build", ".build", "_build", "target"}
 
 
 @frozen
@@ -51,11 +60,9 @@ def access_rules(confinement: Confinement, env: Mapping[str, str]) -> dict[Path,
     rules = {path: access for path, access in rules.items() if os.path.exists(confinement.source(path))}
 
     # Only ever a tightening: a worker may have written the files that these paths were read from.
-    seen: set[Path] = set()
-    for folder in (checkout, *folders):
-        for path in _git_paths(folder, confinement, seen):
-            if access_to(path, rules) is Access.WRITE:
-                rules[path] = Access.READ
+    for path in git_paths([checkout, *folders], confinement.source):
+        if access_to(path, rules) is Access.WRITE:
+            rules[path] = Access.READ
     return dict(sorted(rules.items()))
 
 
@@ -68,25 +75,47 @@ def anchors(rules: Mapping[Path, Access]) -> list[Path]:
     return sorted({parent for path in rules for parent in path.parents if access_to(parent, rules) is Access.WRITE})
 
 
-def _git_paths(folder: Path, confinement: Confinement, seen: set[Path]) -> Iterator[Path]:
+def git_paths(folders: Iterable[Path], source: Callable[[Path], Path] = Path) -> list[Path]:
+    """Each `.git` in or a little below the folders, and the folders that it points to, with links resolved.
+
+    A worker may have written the files that these paths are read from. `source` says where a path really is.
+    """
+    seen: set[Path] = set()
+    nearby = (place for folder in dict.fromkeys(map(_real, folders)) for place in _nearby(folder, source))
+    return [path for place in nearby for path in _git_paths(place, source, seen)]
+
+
+def _nearby(top: Path, source: Callable[[Path], Path]) -> list[Path]:
+    """The folder and those below it, the shallowest first."""
+    found = [top]
+    for folder in found:
+        if len(found) >= _MOST_FOLDERS or len(folder.parts) - len(top.parts) == _LEVELS:
+            break
+        with suppress(OSError), os.scandir(source(folder)) as entries:
+            names = [entry.name for entry in islice(entries, _MOST_ENTRIES) if entry.is_dir(follow_symlinks=False)]
+            found += [folder / name for name in sorted(names) if name not in _SKIPPED]
+    return found[:_MOST_FOLDERS]
+
+
+def _git_paths(folder: Path, source: Callable[[Path], Path], seen: set[Path]) -> Iterator[Path]:
     """Yield the folder's `.git`, the folders that it points to, and the same for its submodules."""
 
     def named_in(file: Path, pattern: str) -> list[Path]:
-        if not (os.path.isfile(file := confinement.source(file)) and os.access(file, os.R_OK)):
+        if not (os.path.isfile(file := source(file)) and os.access(file, os.R_OK)):
             return []
         with file.open("rb") as stream:
             return [Path(name) for name in re.findall(pattern, os.fsdecode(stream.read(1 << 20)), re.MULTILINE)]
 
-    if folder in seen or not os.path.exists(confinement.source(folder / ".git")):
+    if folder in seen or not os.path.exists(source(folder / ".git")):
         return
     seen.add(folder)
     paths = [folder / ".git"]
     for gitdir in named_in(folder / ".git", r"\Agitdir: ([^\0\r\n]+)"):
         paths.append(folder / gitdir)
         paths += [folder / gitdir / common for common in named_in(folder / gitdir / "commondir", r"\A[^\0\r\n]+")]
-    yield from (path for path in map(_real, paths) if os.path.exists(confinement.source(path)))
+    yield from (path for path in map(_real, paths) if os.path.exists(source(path)))
     for submodule in named_in(folder / ".gitmodules", r'^[ \t]*path[ \t]*=[ \t]*"?([^\0\r\n"]+)'):
-        yield from _git_paths(_real(folder / submodule), confinement, seen)
+        yield from _git_paths(_real(folder / submodule), source, seen)
 
 
 def _real(path: Path | str) -> Path:

@@ -8,14 +8,15 @@ from typing import Any
 
 from router_core import EngineFailure, Invocation, Reason, Turn
 from router_engine_codex import rights
-from router_engine_codex.helpers import own_path
 from router_engine_codex.home import CodexConfig
 from router_engine_codex.program import is_current, locate
 from router_engine_codex.rollout import find_rollout
+from router_engine_codex.roots import GUARDED, writable_roots
+from router_engine_codex.shell import command_environment
+from router_engine_codex.stand_ins import own_path
 from router_engine_codex.tiers import choose
 
 _THREAD_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_MOUNT_POINTS = (".agents", ".aws", ".codex", ".git")
 
 
 def build(turn: Turn, *, review: bool = False) -> Invocation:
@@ -24,19 +25,23 @@ def build(turn: Turn, *, review: bool = False) -> Invocation:
     program = str(locate(turn.setup))
     config = CodexConfig(turn.setup)
     choice = choose(turn, config)
+    roots = writable_roots(turn)
+    env, files = command_environment(turn, config, roots.private_temp)
+    if roots.private_temp:
+        files[roots.private_temp / ".keep"] = ""  # so that core makes the folder
     values = {
         "model_reasoning_effort": choice.effort,
         "service_tier": "fast" if choice.fast else None,
         "review_model": choice.model if review else None,  # a configured one would beat --model
         # As an override, a release without this feature ignores it. With --disable, it would refuse to start.
         "features.unbounded_connection_retries": False,
-        **rights.overrides(turn, config),
+        "shell_environment_policy.set": env,
+        **rights.overrides(turn, config, roots),
     }
     options = [word for key, value in values.items() if value is not None for word in ("-c", f"{key}={_toml(value)}")]
     argv = [program, "exec", "--json", "--skip-git-repo-check", "--cd", str(turn.cwd), *rights.sandbox_flags(turn)]
     argv += [f"--model={choice.model}", *options] if choice.model else options
 
-    files = {}
     if turn.thread_id:
         argv += ["resume", turn.thread_id, "-"]
     elif turn.visible_as:
@@ -59,7 +64,7 @@ def build(turn: Turn, *, review: bool = False) -> Invocation:
         model=choice.model,
         effort=choice.effort,
         self_confined=True,
-        litter=tuple(root / name for root in (turn.cwd, *turn.rights.add_dirs) for name in _MOUNT_POINTS),
+        litter=tuple(root / name for root in (turn.cwd, *roots.added) for name in GUARDED),
         memo={"rollout_bytes": rollout.stat().st_size if rollout else 0},
     )
 

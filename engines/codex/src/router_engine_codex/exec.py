@@ -19,8 +19,6 @@ def router_describe() -> EngineInfo:
 
 @hookimpl
 def router_classify(reading: Reading) -> Bid | None:
-    if reading.kind is Kind.SMALL and reading.risk == "high":
-        return Bid(0.8, "high-risk work needs a strong model")
     return _BIDS.get(reading.kind)
 
 

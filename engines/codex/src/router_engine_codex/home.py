@@ -21,8 +21,8 @@ class CodexConfig:
     def text(self, *keys: str) -> str | None:
         return next((value for value in reversed(self._values(keys)) if isinstance(value, str)), None)
 
-    def names(self, table: str) -> list[str]:
-        return sorted({name for value in self._values((table,)) if isinstance(value, dict) for name in value})
+    def names(self, *table: str) -> list[str]:
+        return sorted({name for value in self._values(table) if isinstance(value, dict) for name in value})
 
     def _values(self, keys: tuple[str, ...]) -> list[Any]:
         values: list[Any] = self._layers

@@ -2,10 +2,11 @@
 
 import json
 import re
+import textwrap
 
 from attrs import evolve
 
-from router_core import Failure, Outcome, Output, Reason, Turn, Usage, parse_findings
+from router_core import Failure, Finding, Outcome, Output, Reason, Turn, Usage, parse_findings
 from router_engine_codex.events import Events, read_events, sandbox_error
 from router_engine_codex.failures import classify
 from router_engine_codex.rollout import Record, counts, find_reviewer, find_rollout, read_record, read_review
@@ -39,6 +40,9 @@ def report_review(turn: Turn, output: Output) -> Outcome:
     if outcome.failure:
         return evolve(outcome, answer="")  # it is Codex's advice to rerun /review
     findings = parse_findings(json.dumps(review) if review else outcome.answer, turn.setup.checkout)
+    if review and not findings and "incorrect" in str(review.get("overall_correctness")).lower():
+        why = str(review.get("overall_explanation") or "")
+        findings = (Finding(None, textwrap.shorten(f"The patch is incorrect. {why}", 200), body=why),)
     return evolve(outcome, findings=findings)
 
 

@@ -20,9 +20,11 @@ _CACHE_SECONDS = 24 * 3600
 
 def locate(setup: Setup) -> Path:
     if named := setup.env.get("CODEX_BIN") or setup.settings.program:
-        found = Path(named).expanduser().absolute() if os.sep in named else setup.which(named)
+        source = "CODEX_BIN" if setup.env.get("CODEX_BIN") else "engines.codex.program"
+        found = Path(named).expanduser() if os.sep in named else setup.which(named)
+        if found and not found.is_absolute():
+            raise EngineFailure(Reason.ENGINE_MISSING, f"{named} is relative. Give {source} as an absolute path.")
         if not (found and found.is_file() and os.access(found, os.X_OK)):
-            source = "CODEX_BIN" if setup.env.get("CODEX_BIN") else "engines.codex.program"
             raise EngineFailure(Reason.ENGINE_MISSING, f"{source} names {named}, which is not a program. Correct it.")
     elif not (found := setup.which("codex") or _from_pypi()):
         raise EngineFailure(Reason.ENGINE_MISSING, f"Codex is not installed. Run: {INSTALL}")

@@ -1,15 +1,12 @@
 """Config overrides that hold Codex to a turn's rights, whatever the user's or the repository's config says."""
 
-import os
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from router_core import Setup, Turn
-from router_engine_codex.helpers import commands_path
+from router_core import Turn
 from router_engine_codex.home import CodexConfig, codex_home
 from router_engine_codex.program import is_current
-from router_engine_codex.settings import CREDENTIALS
+from router_engine_codex.roots import Roots
 
 _PROFILE = "router-read-only-network"
 # Each of these acts outside the sandbox.
@@ -23,21 +20,22 @@ def sandbox_flags(turn: Turn) -> list[str]:
     return [*flags, "--ignore-rules"] if turn.rights.confined else flags
 
 
-def overrides(turn: Turn, config: CodexConfig) -> dict[str, Any]:
+def overrides(turn: Turn, config: CodexConfig, roots: Roots) -> dict[str, Any]:
     rights = turn.rights
     current = is_current(turn.setup)
     values: dict[str, Any] = {
         "approval_policy": "never",  # a request to leave the sandbox is refused, never put to a reviewing model
         "approvals_reviewer": "user",
         "sandbox_workspace_write.network_access": rights.network,
-        "sandbox_workspace_write.writable_roots": [str(folder) for folder in rights.add_dirs],
-        "shell_environment_policy.set": _command_environment(turn.setup, config),
-        # A shell's start-up files would bring back keys that were withheld, and another PATH than the checks get.
-        "allow_login_shell": False,
-        "features.shell_snapshot": False,
+        "sandbox_workspace_write.writable_roots": [
+            str(folder) for folder in (*roots.added, roots.private_temp) if folder
+        ],
+        "features.shell_snapshot": False,  # it would bring back the withheld keys that ~/.bashrc exports
         "projects": _trust(turn, config, current),
         "features.multi_agent": False,
     }
+    if roots.private_temp:
+        values |= {f"sandbox_workspace_write.exclude_{temp}": True for temp in ("slash_tmp", "tmpdir_env_var")}
     if current:
         values["agents.enabled"] = False
     if _needs_profile(turn):
@@ -83,12 +81,3 @@ def _trust(turn: Turn, config: CodexConfig, current: bool) -> dict[str, Any]:
     if current or any(config.text("projects", folder, "trust_level") for folder in (folders[0], folders[-1])):
         return {}
     return {str(turn.cwd): {"trust_level": "trusted"}}  # or Codex would write just this to the user's config
-
-
-def _command_environment(setup: Setup, config: CodexConfig) -> dict[str, str]:
-    """Blank the keys, since an `exclude` list would replace the user's own, and give commands the whole PATH back."""
-    provider_keys = (config.text("model_providers", name, "env_key") for name in config.names("model_providers"))
-    secrets = [*CREDENTIALS, *filter(None, provider_keys)]
-    env = {name: "" for name in setup.env if any(fnmatchcase(name, secret) for secret in secrets)}
-    whole = config.text("shell_environment_policy", "set", "PATH") or setup.env.get("PATH", os.defpath)
-    return env | {"PATH": commands_path(setup, whole)}

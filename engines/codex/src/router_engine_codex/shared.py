@@ -56,14 +56,13 @@ def router_diagnose(setup: Setup) -> list[Diagnosis]:
 
 @hookimpl
 def router_notify(lead: Lead, message: str, setup: Setup) -> Invocation | None:
-    from router_engine_codex.home import codex_home
     from router_engine_codex.program import locate
 
     if lead.host != "codex" or not lead.chat:
         return None
     # From the root folder, so that no project's config is loaded.
     argv = str(locate(setup)), "queue", "--cd=/", f"--thread={lead.chat}", f"--message={message}"
-    return Invocation(argv, env={"PATH": setup.trusted_path}, writable=(codex_home(setup),))
+    return Invocation(argv, env={"PATH": setup.trusted_path})
 
 
 @hookimpl
