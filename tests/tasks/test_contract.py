@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -64,6 +66,15 @@ def test_a_contract_reads_the_same_however_it_is_written(heading, names, start, 
         ("- pytest -q passes", ["pytest -q"]),
         ("- 运行 `pytest -q` 全部通过", ["pytest -q"]),
         ("### Automated\n- `tox` passes\nOutput: 3\n- `make` passes", ["tox", "make"]),
+        ("- The previously failing test passes: `pytest tests/test_a.py`", ["pytest tests/test_a.py"]),
+        ("- Existing tests do not break: `pytest -q` passes", ["pytest -q"]),
+        ("- No tests fail when running `pytest -q`", ["pytest -q"]),
+        ("- `false` passes", ["false"]),
+        ("```\n.venv/bin/pytest -q\n```", [".venv/bin/pytest -q"]),
+        ("```\nscripts/check.sh\n```", ["scripts/check.sh"]),
+        ("- The new test fails when running `pytest -q`", []),
+        ("- No tests fail, and nobody has to run `git clean -fd`", []),
+        ("- It prints:\n```\nfalse\n```", []),
         ("- `parse('5m')` returns 0", []),
         ("- `tests/test_a.py` passes", []),
         ("- `GET /health` succeeds", []),
@@ -80,6 +91,49 @@ def test_a_contract_reads_the_same_however_it_is_written(heading, names, start, 
 )
 def test_only_commands_become_checks(section, expected):
     assert commands(f"## Task\nFix it.\n## Acceptance\n{section}") == expected
+
+
+@pytest.mark.parametrize(
+    "heading", ["**Acceptance**\n**Tests**", "Acceptance:\n**Tests**", "## Acceptance criteria & checks"]
+)
+def test_a_sub_label_or_a_longer_heading_keeps_the_checks(heading):
+    assert commands(f"{heading}\n- `pytest -q` passes\n**Output**\n$ rm -r out") == ["pytest -q"]
+
+
+def test_parsing_does_not_depend_on_what_is_installed(tmp_path, monkeypatch):
+    (tmp_path / "mytool").touch(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert commands("## Acceptance\n- `mytool --all`\n- `grep -q a b`") == ["grep -q a b"]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "CMD",
+        "CMD && true",
+        "! (! CMD)",
+        "CMD && true  # it's a comment",
+        "CMD && true;",
+        "CMD &&  # why\n\n  true",
+        "CMD \\\n  && true",
+        "true && echo done if |\n  CMD",
+        "true && false ||\n  CMD",
+        "for a in 1 2; do\n  CMD\n  true\ndone",
+        "for a in 1 2; do\n  test $a = 1 && continue\n  CMD && true\ndone",
+        "if ! false\nthen\n  CMD && true\nfi",
+        "case a in\n  a) CMD && true ;;\n  b) ;;\nesac",
+        "f() {\n  false && return\n  true\n}\nf\nCMD && true",
+        "[[ -n a &&\n  -n b\n]] && CMD && true",
+        "a=$((1 << 2))\nCMD && true",
+        "a='x && y\nz'\ntest ${#a} = 8 && CMD && true",
+        "cat > f <<'END' && CMD && true\nit's && if\n\n# b\nEND\ntest $(wc -l < f) = 3",
+    ],
+)
+def test_a_script_fails_when_any_of_its_commands_does(lines, tmp_path):
+    for command, passes in ("true", True), ("false", False):
+        (script,) = commands(f"## Acceptance\n```sh\nexport CI=1\n{lines.replace('CMD', command)}\ntrue\n```")
+        done = subprocess.run(["bash", "-c", script], cwd=tmp_path, capture_output=True, check=False)
+        assert (done.returncode == 0, done.stderr) == (passes, b"")
 
 
 def test_labels_may_share_a_line_with_their_text():

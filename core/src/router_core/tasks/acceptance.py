@@ -1,7 +1,6 @@
 """Finds the criteria under Acceptance, and the commands among them."""
 
 import re
-import shutil
 from collections.abc import Iterator
 
 from router_core.errors import UsageError
@@ -16,6 +15,20 @@ _RUNNERS = re.compile(
     r"pytest|tox|nox|python[\d.]*|uvx?|poetry|ruff|mypy|pyright|make|just|npm|npx|pnpm|yarn|bun|deno|node|jest|vitest"
     r"|tsc|eslint|cargo|go|mvn|gradle|dotnet|swift|ctest|rake|rspec|bundle|mix|phpunit|composer|flutter|bazel"
 )
+# A list, not a look at PATH: a task must parse the same when it is resumed.
+_TOOLS = re.compile(
+    r"test|\[\[?|grep|rg|diff|cmp|git|bash|sh|zsh|true|false|curl|wget|docker|podman|jq|cat|ls|find|sed|awk|wc|head"
+    r"|tail|echo|printf|env|export|source|set|timeout|mkdir|pip3?|black|flake8|pylint|coverage|pre-commit|shellcheck"
+    r"|prettier|gofmt|golangci-lint|cmake|ninja|gcc|g\+\+|clang|rustc|javac?|ruby|perl|php|terraform|helm"
+)
+_PROGRAM_PATH = re.compile(r"\./.*|[\w./-]*(?:bin/[\w-]+|/[\w-]+\.sh)")
+_SHELL_TOKEN = re.compile(
+    r"""\\\n|#[^\n]*|\(\([^\n()]*\)\)|<<<|<<-?[ \t]*['"\\]?(?P<heredoc>[\w.-]+)['"]?|&&|[\n;&|()]"""
+    r"""|(?:\\.|'[^']*'|"(?:\\.|[^"\\])*"|`[^`]*`|[^\s;&|()<\\])+""",
+    re.DOTALL,
+)
+_CLOSERS = {"if": "fi", "case": "esac", "for": "done", "while": "done", "until": "done", "{": "}", "[[": "]]", "(": ")"}
+_BEFORE_COMMAND = ("\n", ";", "&", "&&", "|", "(", ")", "{", "!", "if", "then", "elif", "else", "while", "until", "do")
 _PASSES = re.compile(
     r"\b(?:pass(?:es|ed|ing)?|succeeds?|successful(?:ly)?|green|clean(?:ly)?|ok"
     r"|(?:exits?|returns?)(?: with)?(?: exit)?(?: code| status)? (?:0|zero)"
@@ -31,6 +44,12 @@ _UNQUOTED = re.compile(
 _CONTRARY = re.compile(
     r"\b(?:not|never|no longer|fails?|failing|errors out|non-?zero|exits? (?:with )?(?:code )?[1-9])"
     r"|n't|不|失败|禁止|别",
+    re.IGNORECASE,
+)
+# Contrary words that still ask for passing tests.
+_STILL_PASSES = re.compile(
+    r"\b(?:no (?:\w+ )?tests? (?:fails?|breaks?)|tests? (?:\w+ not|\w+n't|no longer) (?:fails?|breaks?)"
+    r"|failing tests? (?:now |must |should )?pass(?:es)?)\b(?: when running\s*$)?",
     re.IGNORECASE,
 )
 _FILLER = re.compile(
@@ -78,8 +97,40 @@ def _from_fence(fence: Block) -> list[Criterion]:
     if not (prompted or unlabelled_commands or fence.language in _SHELLS):
         return [Criterion(fence.text.strip())]
     if len(commands) > 1 and any(_is_stateful(command) for command in commands):
-        commands = ["\n".join(["set -e", *lines])]
+        commands = [_strict_script("\n".join(lines) if prompted else fence.text.strip())]
     return [Criterion(command, (command,), prose=False) for command in commands]
+
+
+def _strict_script(script: str) -> str:
+    """`set -e` overlooks a failed `a && b` or `! a`, so test the status after each top-level command that has one.
+
+    Appending `|| exit` instead would turn `set -e` off inside a loop.
+    """
+    pieces, start, position, previous, overlooked = ["set -e\n"], 0, 0, "\n", False
+    closers: list[str] = []
+    heredocs: list[str] = []
+    while match := _SHELL_TOKEN.search(script, position):
+        token, position = match[0], match.end()
+        if token.startswith(("#", "\\\n")):
+            continue
+        if match["heredoc"]:
+            heredocs.append(match["heredoc"])
+        elif closers[-1:] == [token] and (previous in _BEFORE_COMMAND or token in (")", "]]")):
+            closers.pop()
+        elif token in _CLOSERS and (previous in _BEFORE_COMMAND or token == "("):
+            closers.append(_CLOSERS[token])
+        elif token == "\n":
+            while heredocs:
+                end = re.compile(rf"^\t*{re.escape(heredocs.pop(0))}\n", re.MULTILINE).search(script, position)
+                position = end.end() if end else len(script)
+            if previous in ("&&", "|"):
+                continue
+            if overlooked and not closers and position < len(script):
+                pieces += [script[start:position], "test $? = 0\n"]
+                start, overlooked = position, False
+        overlooked |= token in ("&&", "!")
+        previous = token
+    return "".join([*pieces, script[start:]])
 
 
 def _from_sentence(text: str) -> Criterion:
@@ -98,6 +149,7 @@ def _from_sentence(text: str) -> Criterion:
 
 def _must_pass(span: str, before: str, after: str) -> bool:
     """Whether the words around a code span say to run it. In doubt it is prose, since a check is really run."""
+    before = _STILL_PASSES.sub("tests pass:", before)
     if _CONTRARY.search(before) or not _looks_runnable(span):
         return False
     if (verb := _PASSES.search(after)) and not _asks_more(after[: verb.start()]):
@@ -124,12 +176,12 @@ def _program(command: str) -> str:
 
 def _is_known_program(command: str) -> bool:
     program = _program(command)
-    on_path = "/" not in program and " " in command and shutil.which(program)
-    return bool(_RUNNERS.fullmatch(program) or program.startswith("./") or program == "cd" or on_path)
+    tool = " " in command and _TOOLS.fullmatch(program)
+    return bool(_RUNNERS.fullmatch(program) or _PROGRAM_PATH.fullmatch(program) or program == "cd" or tool)
 
 
 def _looks_runnable(span: str) -> bool:
     """Tell `mytool --all` and `scripts/check.sh` from `parse(x)`, `GET /health`, `x == 1` and `tests/test_a.py`."""
     program = _program(span)
     with_arguments = re.fullmatch(r"[a-z./][\w./+-]*", program) and re.search(r" (?![=<>!]=? )", span)
-    return bool(_is_known_program(span) or with_arguments or re.fullmatch(r"[\w./-]*(?:bin/[\w-]+|/[\w-]+\.sh)", span))
+    return bool(_is_known_program(span) or with_arguments or span in ("true", "false"))

@@ -24,7 +24,8 @@ _HEADING = re.compile(
     r"(?P<hashes>#{1,6})?\s{0,9}(?P<bold>\*\*|__|【|\[)?(?:\d{1,2}[.)、]|[一二三四五六七八九十]、)?\s{0,9}(?P<late>\*\*|__)?"
     r"(?P<name>[^:：*_】\]#]{1,60})(?:\*\*|__|】|\])?\s{0,9}(?P<colon>[:：])?(?:\*\*|__)?(?P<rest>.*)"
 )
-_GLOSS = re.compile(r"[(（/].*|[^\w\s-]")  # as in "Acceptance (验收)", and emoji
+# As in "Acceptance (验收)" and "Acceptance criteria & checks", and emoji.
+_GLOSS = re.compile(r"[(（/].*|(?:&|\band) (?:checks|tests|verification)|[^\w\s-]", re.IGNORECASE)
 _UNDERLINE = re.compile(r"(={3,}|-{3,})\s*")
 _BOLD, _PLAIN = 7, 8  # ranks below those of `#` to `######`
 
@@ -46,8 +47,8 @@ def _sections(text: str) -> dict[str, list[Block]]:
         if name and (current != "acceptance" or new_rank < _PLAIN or rank == _PLAIN):
             current, rank = name, new_rank
             sections[current] += [Block(rest)] if rest else []
-        elif not name and new_rank <= min(rank, _BOLD):
-            current = "other"  # commands under an unknown heading must not run as checks
+        elif not name and new_rank <= min(rank, _BOLD - 1 if current == "acceptance" else _BOLD):
+            current = "other"  # commands under an unknown heading must not run as checks; a bold label is none
         elif new_rank >= _BOLD:
             sections[current].append(block)
     return sections
