@@ -40,9 +40,12 @@ def test_the_repository_can_be_read_when_asked_but_not_written(stage, model, res
     assert not (stage.repo / "made").exists()
 
 
-def test_an_answer_from_memory_says_so(stage, model):
-    model.script(closing("Probably 1.5."))
-    assert "ran no search" in json.dumps(stage.delegate("grok-research", QUESTION))
+def test_an_answer_from_memory_says_so_and_its_links_are_sources_only_on_resume(stage, model):
+    model.each_turn(ANSWER)
+    report = stage.delegate("grok-research", QUESTION)
+    assert "ran no search" in json.dumps(report)
+    assert (report["status"], report.get("sources", [])) == ("partial", [])
+    assert "https://b.example/" in stage.router("resume", "--json", report["id"], "Which link?").json["sources"]
 
 
 def test_a_filtered_answer_is_no_success(stage, model):

@@ -27,4 +27,4 @@ def router_spawn(turn: Turn) -> Invocation:
 def router_report(turn: Turn, output: Output) -> Outcome:
     from router_engine_grok import stream
 
-    return stream.with_sources(stream.outcome(turn, output), output.stdout)
+    return stream.with_sources(stream.outcome(turn, output), output.stdout, resumed=bool(turn.thread_id))

@@ -73,7 +73,7 @@ def outcome(turn: Turn, output: Output) -> Outcome:
     )
 
 
-def with_sources(found: Outcome, transcript: Transcript) -> Outcome:
+def with_sources(found: Outcome, transcript: Transcript, *, resumed: bool) -> Outcome:
     """Add the links in the answer, which are all there is of an X search, and then the web searches' results."""
     urls = dict.fromkeys(link.rstrip(".,;:!?*_") for link in _LINK.findall(found.answer.replace("\\/", "/")))
     searched = False
@@ -85,7 +85,8 @@ def with_sources(found: Outcome, transcript: Transcript) -> Outcome:
                 named = (source.get("url") for source in sources if isinstance(source, dict))
                 urls |= dict.fromkeys(url for url in named if isinstance(url, str) and _LINK.match(url))
     notes = () if searched or found.failure else ("Grok ran no search in this turn.",)
-    return evolve(found, sources=tuple(urls)[:_MAX_SOURCES], notes=notes)
+    # With no search behind them, links come from memory. A resumed turn may cite an earlier turn's search.
+    return evolve(found, sources=tuple(urls)[:_MAX_SOURCES] if searched or resumed else (), notes=notes)
 
 
 def progress(news: Transcript, before: Progress) -> Progress | None:
