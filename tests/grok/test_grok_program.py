@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from router_core import EngineFailure, Reason, Rights, Setup, Turn
+from router_core.testing import Run, closing
 from router_engine_grok import coder, research
 from router_engine_grok.program import Settings
 
@@ -69,6 +70,27 @@ def test_where_the_network_cannot_be_closed_the_coder_does_not_start(stage, monk
     monkeypatch.setattr(sys, "platform", "darwin")
     with pytest.raises(EngineFailure, match="--network"):
         coder.router_spawn(Turn("A task.", stage.repo, Rights(), setup_of(stage), stage.folder))
+
+
+def test_on_an_unknown_processor_the_coder_starts_only_with_the_network(stage, monkeypatch):
+    program(stage.home / ".grok/bin/grok")
+    monkeypatch.setattr(os, "uname", lambda: os.uname_result(("Linux", "", "", "", "riscv64")))
+    coder.router_spawn(turn_of(stage))
+    with pytest.raises(EngineFailure, match="--network") as caught:
+        coder.router_spawn(Turn("A task.", stage.repo, Rights(), setup_of(stage), stage.folder))
+    assert caught.value.failure.reason is Reason.SANDBOX_UNAVAILABLE
+
+
+@pytest.mark.needs("grok")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs seccomp")
+@pytest.mark.parametrize("shebang", ["/usr/bin/env bash", "/usr/bin/env -S bash -eu"])
+def test_a_bash_wrapper_keeps_the_key_and_its_commands_do_not_get_it(stage, model, results, shebang):
+    wrapper = program(stage.home / "wrapper")
+    wrapper.write_text(f'#!{shebang}\nexec {coder.router_locate(setup_of(stage))} "$@"\n')
+    stage.env["GROK_BIN"] = str(wrapper)
+    model.script(Run('echo "key=[$XAI_API_KEY]" | tee made'), closing())
+    assert stage.delegate("grok-coder", "Add a file.")["status"] == "success"
+    assert "key=[]" in results()[0]
 
 
 @pytest.mark.needs("grok")

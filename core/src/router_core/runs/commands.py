@@ -1,5 +1,6 @@
 """For an engine whose program needs the network, though its worker's commands must not have it."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -15,6 +16,11 @@ def command_prefix(rights: Rights) -> list[str]:
     of reach. A second sandbox would not do: it cannot start inside the first as root or under AppArmor.
     """
     if rights.confined and sys.platform == "linux":
+        from router_core.runs.restrict import _MACHINES
+
+        if not rights.network and (machine := os.uname().machine) not in _MACHINES:
+            remedy = f"On {machine}, commands cannot be kept off the network. Pass --network, or use another engine."
+            raise EngineFailure(Reason.SANDBOX_UNAVAILABLE, remedy)
         script = Path(__file__).with_name("restrict.py")
         return [sys.executable, "-I", "-S", str(script), "online" if rights.network else "offline"]
     if rights.confined and not rights.network:

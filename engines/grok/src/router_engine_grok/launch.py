@@ -66,7 +66,8 @@ def _invocation(
     # The fixed opening keeps a leading /command from running.
     prompt = "\n\n".join(["Your brief follows.", *instructions, turn.brief])
     prompt_file = turn.folder / "prompt.md"
-    argv = [str(program), "--prompt-file", str(prompt_file), "--verbatim", "--output-format", "streaming-json"]
+    argv = [*shell.interpreter(setup, program), str(program)]
+    argv += ["--prompt-file", str(prompt_file), "--verbatim", "--output-format", "streaming-json"]
     argv += ["--cwd", str(turn.cwd), "--resume" if turn.thread_id else "--session-id", thread.id]
     argv += ["--agent", str(agent_file), "--sandbox", "off", "--deny", "Read(/proc/**/environ)", *options]
     argv += [f"{flag}={value}" for flag, value in (("--model", model), ("--effort", asked)) if value]

@@ -1,5 +1,6 @@
 """The shell that Grok is given for a worker's commands."""
 
+import re
 import shlex
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
@@ -23,7 +24,18 @@ def install(home: Path, setup: Setup, rights: Rights, config: Mapping[str, Any])
 
 
 def real_shell(setup: Setup, rights: Rights) -> list[str]:
-    return [*command_prefix(rights), str(setup.which("bash") or "/bin/bash")]
+    return [*command_prefix(rights), _bash(setup)]
+
+
+def interpreter(setup: Setup, program: Path) -> list[str]:
+    """The words to put before a wrapper whose `env bash` would find our shell, and so lose the keys."""
+    with program.open("rb") as file:
+        found = re.fullmatch(rb"#!\s*\S*/env\s+(?:-S\s*)?bash((?:\s+[\w-]+)*)\s*", file.readline(256))
+    return [_bash(setup), *found[1].decode().split()] if found else []
+
+
+def _bash(setup: Setup) -> str:
+    return str(setup.which("bash") or "/bin/bash")
 
 
 def _keys(setup: Setup, config: Mapping[str, Any]) -> list[str]:
