@@ -33,14 +33,14 @@ def test_undo_restores_uncommitted_and_ignored_work_and_the_checks_doings_once(s
 def test_undo_in_a_linked_worktree_refuses_after_a_later_edit_and_force_keeps_that_edit(stage, crew):
     stage.git("worktree", "add", "--quiet", tree := stage.folder / "tree")
     before = files_in(tree)
-    crew.run("echo worker >> README.md; touch new", options=("-C", tree))
+    run_id = crew.run("echo worker >> README.md; touch new", options=("-C", tree))["id"]
     stage.write({"README.md": "mine\n"}, tree)
     edited = files_in(tree)
-    refused = stage.router("undo", "last")
+    refused = stage.router("undo", run_id)
     assert (refused.exit_code, files_in(tree)) == (1, edited)
     assert "README.md" in refused.stderr
     assert "--force" in refused.stderr
-    kept = Path(stage.router("undo", "--force", "--json", "last").json["kept_in"])
+    kept = Path(stage.router("undo", "--force", "--json", run_id).json["kept_in"])
     assert (files_in(tree), (kept / "README.md").read_text()) == (before, "mine\n")
 
 
@@ -74,3 +74,10 @@ def test_a_file_past_the_size_limit_is_named_as_not_restored(stage, crew):
     refused = crew.run("touch b")
     assert "max_files" in refused["summary"]
     assert (refused["status"], len(set(crew.asked))) == ("failed", 1)
+
+
+def test_undo_brings_back_a_file_deleted_in_an_ignored_working_directory(stage, crew):
+    stage.write({".gitignore": "scratch/\n", "scratch/proj/notes": "mine\n"})
+    done = crew.run("rm notes", options=("-C", stage.repo / "scratch/proj"))
+    assert stage.router("undo", "--json", done["id"]).json["restored"] == ["notes"]
+    assert (stage.repo / "scratch/proj/notes").read_text() == "mine\n"
