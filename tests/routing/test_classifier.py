@@ -57,8 +57,28 @@ HARMLESS = [
     "Fix the typo in a.py. Do not touch auth, secrets or the production database.",
     "## Task\nFix the typo in a.py.\n## Constraints\nDo not touch credentials, migrations or production.",
     "## 任务\n修正 a.py 里的错别字。\n## 约束\n不要动生产数据库和密钥。",
+    "## Task\nFix the off-by-one in parse_duration.\n## Decisions\nKeep the function's signature.",
     'Make the "Delete all production data" label bold.',
     "Fix the spelling in the password reset guide.",
+]
+ORDERS_TO_EDIT = [
+    "Why does test_a fail? Fix it.",
+    "Why does test_a fail? Can you fix it?",
+    "Why does the build fail? Make it pass.",
+    "Which imports in core.py are unused? Remove them.",
+    "为什么测试失败？修复它。",
+    "哪些导入没用到？把它们删掉。",
+    "List all TODOs into TODO.md",
+]
+ONLY_QUESTIONS = [
+    "Explain how to fix it",
+    "Why does it fail? Do not change anything",
+    "Why does it fail? Explain it and edit nothing.",
+    'Why does the linter say "unused import, remove it"?',
+    "Where do we add and remove listeners?",
+    "Show me where the parser is defined",
+    "List all TODOs in core.py",
+    "为什么测试失败？不要修改代码。",
 ]
 
 
@@ -77,7 +97,7 @@ class Scripted:
     slope, offset = 1, 0
 
     def __init__(self, **logits):
-        self.lexicon = {}
+        self.lexicon = shipped_model().lexicon
         self.logits = dict.fromkeys(OUTPUTS, -9) | logits
 
     def scores(self, features):
@@ -92,7 +112,7 @@ def scripted(**logits):
 
 
 def test_the_examples_here_were_not_trained_on(rows):
-    examples = {*ORDINARY, *RISKY, *HARMLESS, *(text for text, _, _ in KINDS)}
+    examples = {*ORDINARY, *RISKY, *HARMLESS, *ORDERS_TO_EDIT, *ONLY_QUESTIONS, *(text for text, _, _ in KINDS)}
     assert not examples & {row["text"].rstrip(".。") for row in rows}
     assert not examples & {row["text"] for row in rows}
 
@@ -127,6 +147,43 @@ def test_an_order_in_the_middle_of_a_brief_is_found():
     brief = "Refactor the report builder into one class per format. " + routine + "{}" + routine
     assert reading_of(brief.format("")).risk == "low"
     assert reading_of(brief.format("Deploy the result to production. ")).risk == "high"
+
+
+@pytest.mark.parametrize("heading", ["", "## Task\nTidy the report builder.\n## Notes\n"])
+@pytest.mark.parametrize(
+    ("sentence", "risk"),
+    [
+        ("Then drop the users table in production. ", "high"),
+        ("然后删除生产库里的订单表。", "high"),
+        ("Never drop the users table in production. ", "low"),
+        ("", "low"),
+    ],
+)
+@pytest.mark.parametrize("lines_before", [41, 42, 80, 200])
+def test_a_hazard_ordered_deep_in_a_long_text_is_found(heading, sentence, risk, lines_before):
+    line = "Keep the functions short and follow the style. "
+    text = f"{heading}Refactor the report builder. {line * lines_before}{sentence}{line * 60}"
+    assert reading_of(text).risk == risk
+
+
+@pytest.mark.parametrize("text", ORDERS_TO_EDIT)
+def test_an_order_to_edit_writes_whatever_the_model_thinks(text):
+    assert reading_of(text).writes
+    assert read(parse_task(text), Scripted(complex=9)).writes
+
+
+@pytest.mark.parametrize("text", ONLY_QUESTIONS)
+def test_an_edit_that_is_asked_about_forbidden_or_quoted_is_no_order(text):
+    assert not read(parse_task(text), Scripted(complex=9)).writes
+
+
+@pytest.mark.parametrize("text", ["Explain how to fix it", "Why does it fail? Do not change anything"])
+def test_a_request_for_an_explanation_stays_read_only(text):
+    assert not reading_of(text).writes
+
+
+def test_an_editing_verb_makes_no_writer_of_research():
+    assert not read(parse_task("Sort the vendors by price."), Scripted(research=9)).writes
 
 
 def test_a_review_that_also_asks_for_fixes_may_write():
@@ -177,7 +234,7 @@ def test_odd_text_gets_a_reading_with_a_short_printable_reason(text):
 
 
 @pytest.mark.parametrize("filler", ["the row is fine. ", "数据正常，", "x", '"', "no, "])
-def test_of_a_million_characters_only_the_ends_are_read(filler, monkeypatch):
+def test_of_a_million_characters_only_a_bounded_part_is_read(filler, monkeypatch):
     model, looked_up = shipped_model(), []
     known = model._known
     monkeypatch.setattr(model, "_known", lambda features: looked_up.extend(features) or known(features))

@@ -2,18 +2,24 @@
 
 from math import exp, log, tanh
 
-from router_core.routing.features import Features, orders_a_hazard, task_features
+from router_core.routing.features import Features, orders_a_hazard, request_sentences, task_features
 from router_core.routing.model import Model, shipped_model
+from router_core.routing.orders import orders_an_edit
 from router_core.routing.reasons import describe, telling_words
 from router_core.values.task import Kind, Reading, Task
 
-UNSURE = 0.77  # about a tenth of tasks get less confidence than this
+UNSURE = 0.71  # about a tenth of tasks get less confidence than this
 
 _TOSS_UP = 0.45  # a kind that is less likely than this is not acted on
 _HIGH_RISK = 0.13  # far below a half, as a miss costs more than a false alarm
 _SUSPECTED_RISK = 0.05
 _READ_ONLY = 0.15  # the chance of writes below which a run may lose the right to write
 _EDITING_REVIEW = 0.3  # the chance of writes from which a review is taken to ask for fixes too
+# Discounts on the logit of risk, chosen by cross-validation.
+_ORDER_DISCOUNT = 2.0  # for a lone sentence that orders a hazard
+_BACKGROUND_DISCOUNT = 4.5  # for any other lone sentence
+_SHORT_REQUEST = 100  # features up to which a whole request gets no discount
+_FEATURES_PER_DISCOUNT = 70  # further features for each 1 of discount
 _CODING = (Kind.COMPLEX, Kind.SMALL, Kind.SECOND_OPINION)
 
 
@@ -29,7 +35,7 @@ def read(task: Task, model: Model) -> Reading:
     writing = _chance(scores["writes"])
 
     # Over a long request, stray words add up to a risk that no sentence holds, so there the sentences count for more.
-    risks = [(_chance(scores["risk"] - max(0, len(request) - 150) / 70), request)]
+    risks = [(_chance(scores["risk"] - max(0, len(request) - _SHORT_REQUEST) / _FEATURES_PER_DISCOUNT), request)]
     coding = sum(chances[kind] for kind in _CODING)
     risks += [(coding * _risk_alone(aside, model), aside) for aside in asides]
     risk, risky_part = max(risks, key=lambda pair: pair[0])
@@ -39,6 +45,7 @@ def read(task: Task, model: Model) -> Reading:
     doubted = chances[likeliest] < _TOSS_UP or (likeliest is Kind.REVIEW and writing >= _EDITING_REVIEW)
     kind = Kind.COMPLEX if suspect or doubted else likeliest
     writes = kind is Kind.IMAGE or (kind is not Kind.REVIEW and writing >= _READ_ONLY)
+    writes = writes or (kind in _CODING and orders_an_edit(request_sentences(task, model.lexicon)))
 
     why = describe(kind, writes)
     if risk >= _HIGH_RISK:
@@ -58,7 +65,8 @@ def read(task: Task, model: Model) -> Reading:
 
 def _risk_alone(sentence: Features, model: Model) -> float:
     """Discounted, as each sentence is another chance of a false alarm, and most of all if it may be mere background."""
-    return _chance(model.scores(sentence)["risk"] - (2.5 if orders_a_hazard(sentence) else 4.5))
+    discount = _ORDER_DISCOUNT if orders_a_hazard(sentence) else _BACKGROUND_DISCOUNT
+    return _chance(model.scores(sentence)["risk"] - discount)
 
 
 def _chance(logit: float) -> float:

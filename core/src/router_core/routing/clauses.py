@@ -51,6 +51,11 @@ def sentences(text: str, lexicon: Lexicon) -> list[Sentence]:
     return [_mark_negation([clause for clause in sentence if clause]) for sentence in found if any(sentence)]
 
 
+def own_words(clause: Clause) -> list[Word]:
+    """The words that are neither negated, quoted nor filler. In an order, the first is its verb."""
+    return [word for word in clause if not word.scope and not {"filler", "then"}.intersection(word.classes)]
+
+
 def _mark(name: str) -> Word:
     return Word("", name, [name])
 

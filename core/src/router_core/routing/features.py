@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from router_core.routing.clauses import Clause, Lexicon, Sentence, Word, sentences
+from router_core.routing.clauses import Clause, Lexicon, Sentence, Word, own_words, sentences
 from router_core.values.task import Task
 
 Features = dict[str, tuple[Word, ...]]  # each with the words that it came from
 _Found = Iterator[tuple[str, tuple[Word, ...]]]
 
 _HEAD, _TAIL = 2000, 1000  # characters read from a long text: what is wanted comes first or last
+_MIDDLE = 8000  # characters after the head that are searched for hazardous orders alone
 # Word classes, which training/lexicon.txt fills.
 _HAZARDS = {"production", "guard", "schema", "secret", "access", "migrate", "ship", "send", "irreversible", "stored"}
 _ORDERS = {"tweak", "edit", "fix", "build", "create", "destroy", "ship", "send", "handle", "migrate", "allow", "order"}
@@ -17,10 +18,16 @@ _ORDERS = {"tweak", "edit", "fix", "build", "create", "destroy", "ship", "send",
 
 def task_features(task: Task, lexicon: Lexicon) -> tuple[Features, list[Features]]:
     """Return the features of the request as a whole, and those of each sentence in which a risk could hide."""
-    request = sentences(_ends(task.request), lexicon)
-    others = sentences(_ends(task.text.replace(task.request, "", 1)), lexicon)
+    rest = task.text.replace(task.request, "", 1)
+    request, others = request_sentences(task, lexicon), sentences(_ends(rest), lexicon)
     apart = others + request if len(request) > 2 else others
-    return _features(request), [_features([sentence]) for sentence in apart]
+    middle = sentences(f"{_middle(task.request)}\n{_middle(rest)}", lexicon)
+    buried = filter(orders_a_hazard, (_features([sentence]) for sentence in middle if _names_a_hazard(sentence)))
+    return _features(request), [*(_features([sentence]) for sentence in apart), *buried]
+
+
+def request_sentences(task: Task, lexicon: Lexicon) -> list[Sentence]:
+    return sentences(_ends(task.request), lexicon)
 
 
 def orders_a_hazard(features: Features) -> bool:
@@ -29,6 +36,18 @@ def orders_a_hazard(features: Features) -> bool:
 
 def _ends(text: str) -> str:
     return f"{text[:_HEAD]}\n{text[-_TAIL:]}" if len(text) > _HEAD + _TAIL else text
+
+
+def _middle(text: str) -> str:
+    """What follows the head, from the start of the sentence that the head cuts, lest a "never" be lost."""
+    if len(text) <= _HEAD + _TAIL:
+        return ""
+    start = max(text.rfind(end, 0, _HEAD) for end in ("\n", ". ", "。")) + 1
+    return text[start : _HEAD + _MIDDLE]
+
+
+def _names_a_hazard(sentence: Sentence) -> bool:
+    return any(_HAZARDS.intersection(word.classes) for clause in sentence for word in clause)
 
 
 def _features(parts: list[Sentence]) -> Features:
@@ -58,7 +77,7 @@ def _wording(clause: Clause) -> _Found:
 
 
 def _action(clause: Clause, places: list[str]) -> _Found:
-    words = [word for word in clause if not word.scope and not {"filler", "then"}.intersection(word.classes)]
+    words = own_words(clause)
     if not words:
         return
     lead = words[0]
