@@ -46,6 +46,7 @@ def test_the_cli_reference_is_current():
 
 @each_page
 def test_links_lead_somewhere_and_commands_parse(page):
+    assert len(page.read_text(encoding="utf-8").splitlines()) > 3
     for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8")):
         assert (page.parent / target).exists(), target
     for name, *arguments in router_commands(page):

@@ -63,7 +63,7 @@ def test_a_long_run_gives_a_handle_outlives_the_server_and_is_cancelled_during_a
 
     second = connect()
     waiting = second.send("tools/call", name="wait", arguments={"id": run_id})
-    assert second.call("status").startswith(f"running  {run_id}")
+    assert second.call("status").startswith(f"running/working  {run_id}")
     assert waiting not in second.replies
     assert second.call("cancel", id=run_id).startswith("failed/cancelled")
     assert second.receive(waiting)["content"][0]["text"].startswith("failed/cancelled")

@@ -4,7 +4,6 @@ import re
 import pytest
 
 from router_core.hosts.installer import Installer
-from router_core.mcp.tools import TOOLS
 from router_core.tasks.contract import parse_task
 from router_core.values.config import Config
 
@@ -38,7 +37,10 @@ def test_skills_have_valid_metadata_and_links(stage, lang):
 
 def test_an_agent_has_no_tool_with_which_to_do_the_task_itself(stage):
     file = installed(stage) / "agents/grok-research.md"
-    assert {tool.removeprefix("mcp__router__") for tool in front_matter(file)["tools"].split(", ")} < TOOLS.keys()
+    assert {tool.removeprefix("mcp__router__") for tool in front_matter(file)["tools"].split(", ")} == {
+        "delegate",
+        "wait",
+    }
     assert "grok-research did not run" in file.read_text()
     assert "$" not in file.read_text()
 

@@ -1,6 +1,7 @@
 """`--engine auto`, through `router` and the vendors' real programs."""
 
 import json
+import re
 
 import pytest
 
@@ -171,7 +172,8 @@ def test_a_vendor_that_fails_hands_over_its_partial_work_and_is_then_skipped(sta
     report = stage.delegate("auto", "--idle-timeout", "3" if reason == "stalled" else "60", COMPLEX)
     assert (ending(report), report["engine"]) == (("success", None), "grok-coder")
     assert (changed(stage, report), (stage.folder / "outside").exists()) == (["begun", "ended"], False)
-    assert f"codex-exec failed ({reason}); grok-coder took over" in report["notes"]
+    reset = r" until 2096-10-0\d \d\d:\d\d" if reason == "quota" else ""
+    assert re.search(rf"codex-exec failed \({reason}\){reset}; grok-coder took over", report["notes"])
     assert "go on: begun" in grok.requests[0].text
     found = route(stage, SMALL)
     assert (found["engine"], found["runners_up"][0]["unavailable"]) == ("grok-coder", f"set aside for now ({reason})")

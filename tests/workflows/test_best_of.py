@@ -101,6 +101,6 @@ def test_a_persons_edits_meanwhile_are_kept_and_the_checks_are_not_said_to_cover
     stage.write({"README.md": original})
     picked = ask(stage, "accept", report["id"], "--candidate", "1")
     assert (changed(stage, picked), statuses(picked["checks"])) == (["README.md"], ["passed"])
-    assert "the checks ran without these later edits: notes.txt" in picked["notes"]
+    assert "the checks ran in the candidate's copy, not here" in picked["notes"]
     stage.router("undo", report["id"])
     assert stage.git("status", "--porcelain") == "?? notes.txt\n"

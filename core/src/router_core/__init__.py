@@ -14,15 +14,21 @@ _EXPORTS = {
     "processes": "run_program",
     "runs.commands": "command_prefix",
     "runs.confinement": "git_paths",
+    "runs.index": "RunSummary",
     "tasks.findings": "parse_findings",
+    "values.config": "Config",
     "values.lead": "Lead",
     "values.output": "Output Transcript",
     "values.request": "Request",
-    "values.result": "Candidate ChangedFile Check CriterionResult Finding Reason Result Status Usage",
+    "values.result": "Candidate ChangedFile Check CriterionResult Finding Reason Result Status Undone Usage",
     "values.rights": "Rights Sandbox",
     "values.task": "Bid Criterion Kind Offer Reading Route Task",
     "values.turn": "API_VERSION Diagnosis EngineFailure EngineInfo Failure Invocation Outcome Progress Quota Setup "
     "Turn",
+    "workflows.doctor": "EngineSummary",
+    "workflows.preview": "Preview",
+    "workflows.retention": "Pruned",
+    "workflows.stats": "Stats",
 }
 _MODULES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 

@@ -6,7 +6,9 @@ from router_core.plugins.hookspecs import hookimpl as hookimpl
 from router_core.processes import run_program as run_program
 from router_core.runs.commands import command_prefix as command_prefix
 from router_core.runs.confinement import git_paths as git_paths
+from router_core.runs.index import RunSummary as RunSummary
 from router_core.tasks.findings import parse_findings as parse_findings
+from router_core.values.config import Config as Config
 from router_core.values.lead import Lead as Lead
 from router_core.values.output import Output as Output
 from router_core.values.output import Transcript as Transcript
@@ -19,6 +21,7 @@ from router_core.values.result import Finding as Finding
 from router_core.values.result import Reason as Reason
 from router_core.values.result import Result as Result
 from router_core.values.result import Status as Status
+from router_core.values.result import Undone as Undone
 from router_core.values.result import Usage as Usage
 from router_core.values.rights import Rights as Rights
 from router_core.values.rights import Sandbox as Sandbox
@@ -40,3 +43,7 @@ from router_core.values.turn import Progress as Progress
 from router_core.values.turn import Quota as Quota
 from router_core.values.turn import Setup as Setup
 from router_core.values.turn import Turn as Turn
+from router_core.workflows.doctor import EngineSummary as EngineSummary
+from router_core.workflows.preview import Preview as Preview
+from router_core.workflows.retention import Pruned as Pruned
+from router_core.workflows.stats import Stats as Stats

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from router_core.values.config import Config
     from router_core.values.lead import Lead
     from router_core.values.request import Request
-    from router_core.values.result import Result
+    from router_core.values.result import Result, Undone
     from router_core.values.task import Route
     from router_core.values.turn import Diagnosis
     from router_core.workflows.configure import Configured
@@ -32,7 +32,6 @@ if TYPE_CHECKING:
     from router_core.workflows.retention import Pruned
     from router_core.workflows.run import Run
     from router_core.workflows.stats import Stats
-    from router_core.workflows.verdicts import Undone
 
 _TICK_SECONDS = 0.25
 _CANCEL_SECONDS = 60
@@ -41,7 +40,8 @@ _CANCEL_SECONDS = 60
 class Router:
     """`env` replaces the process's environment, and `lead` the chat that it names. Only ROUTER_HOME moves the state.
 
-    A run id may be the start of one, or "last". Methods raise `UsageError` for a bad request and `RouterError` when
+    A run id may be the start of one, or "last" for the current checkout's newest.
+    Methods raise `UsageError` for a bad request and `RouterError` when
     the router itself cannot go on. Whatever goes wrong within a run is in its `Result`.
     """
 
@@ -50,6 +50,7 @@ class Router:
         if self._env.get("ROUTER_RUN"):
             raise UsageError("a worker cannot call router: do the task yourself")
         self._given_lead = lead
+        self._here = Path()
         self._home = Home(self._env)
         self._store = Store(self._home.state)
 
@@ -76,7 +77,7 @@ class Router:
         """Start the one executor of a planned high-risk run."""
         from router_core.workflows.launch import launch_approved
 
-        return launch_approved(self._record(run_id), self._env)
+        return launch_approved(self._record(run_id, to_change=True), self._env)
 
     def route(self, request: Request) -> Route:
         from router_core.tasks.contract import parse_task
@@ -122,7 +123,7 @@ class Router:
 
     def cancel(self, run_id: str) -> Result:
         """Return once the run's processes are gone. Its changes stay, for `undo`."""
-        record = self._record(run_id)
+        record = self._record(run_id, to_change=True)
         lifeline.ask_to_stop(record.folder)
         if (result := self.wait(record.id, _CANCEL_SECONDS)).status == "running":
             raise RouterError(f"run {record.id} was told to stop, but is still {result.phase}")
@@ -222,18 +223,23 @@ class Router:
 
         return configure(self._env, self._home, self._store, self._lead(), request)
 
-    def _record(self, run_id: str) -> Record:
+    def _checkout(self) -> Path:
+        from router_core.workspace.checkout import find_checkout
+
+        return find_checkout(self._here)
+
+    def _record(self, run_id: str, *, to_change: bool = False) -> Record:
         from router_core.runs.records import Record
         from router_core.workflows.recovery import settle
 
-        record = Record(self._home, self._store, resolve_id(self._store, run_id))
+        record = Record(self._home, self._store, resolve_id(self._store, run_id, self._checkout, to_change=to_change))
         settle(record, self._env)
         return record
 
     def _finished(self, run_id: str) -> Run:
         from router_core.workflows.finish import reopen
 
-        if (record := self._record(run_id)).running():
+        if (record := self._record(run_id, to_change=True)).running():
             raise UsageError(f"run {record.id} is still running: wait for it, or cancel it")
         return reopen(record, self._env)
 

@@ -13,10 +13,11 @@ CHAT_MARKERS = (
     *("CODEX_SESSION_ID", "CODEX_SANDBOX*", "CLAUDECODE", "CLAUDE_CODE_MESSAGING_*", "CLAUDE_CODE_ENTRYPOINT"),
 )
 
-# Only an engine that declares one of these as its own gets it.
+# Only an engine that declares one of these as its own gets it, even while its vendor's plugin is not loaded.
 CREDENTIALS = (
     *("ANTHROPIC_*", "CLAUDE_CODE_*", "AWS_BEARER_TOKEN_BEDROCK"),
     *("OPENAI_API_KEY", "CODEX_API_KEY", "CODEX_ACCESS_TOKEN"),
+    *("XAI_API_KEY", "GROK_*API_KEY"),
 )
 
 

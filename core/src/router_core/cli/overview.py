@@ -34,11 +34,12 @@ def doctor(as_json: bool) -> None:
     if as_json:
         print_json(found)
     else:
-        rows = (
-            [(each.state, each.subject, each.detail), ("", "", f"fix: {each.remedy}")][: 2 if each.remedy else 1]
-            for each in found
-        )
-        print_table(row for pair in rows for row in pair)
+        rows = []
+        for each in found:
+            rows.append([each.state, each.subject, each.detail])
+            if each.remedy:
+                rows.append(["", "", f"fix: {each.remedy}"])
+        print_table(rows)
     sys.exit(1 if any(each.state == "problem" for each in found) else 0)
 
 
@@ -60,7 +61,7 @@ def stats(days: float, as_json: bool) -> None:
         )
         for each in found.engines
     ]
-    header = "engine", "runs", "verified", "accepted", "reworks", "tokens", "cost", "time", "kept from the lead"
+    header = "engine", "runs", "verified", "accepted", "reworks", "tokens", "cost", "time", "kept out"
     print_table([header, *rows] if rows else [[f"No runs in the last {days:g} days."]])
     for vendor, quota in found.quotas.items():
         used = "-" if quota.used_percent is None else _share(quota.used_percent / 100)

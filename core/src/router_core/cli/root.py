@@ -41,8 +41,8 @@ def router() -> None:
       router show last --diff
       router undo last
 
-    An ID may be the start of one, or `last`. Exit codes: 0 success, 1 failed, 2 bad usage or input, 3 partial,
-    4 still running.
+    An ID may be the start of one, or `last` for this checkout's newest. Exit codes: 0 success, 1 failed, 2 bad
+    usage or input, 3 partial, 4 still running.
 
     Shell completion: eval "$(_ROUTER_COMPLETE=bash_source router)", likewise for zsh and fish.
     """

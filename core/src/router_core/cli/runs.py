@@ -21,7 +21,7 @@ from router_core.cli.common import (
     quiet_option,
 )
 from router_core.errors import UsageError
-from router_core.reports.clean import amount, duration, listing, one_line, printable, to_json
+from router_core.reports.clean import amount, duration, one_line, printable, to_json
 
 _candidate_option = click.option("--candidate", type=int, metavar="K", help="One attempt of a --best-of run.")
 
@@ -42,10 +42,9 @@ def status(run_id: str | None, everything: bool, quiet: bool, as_json: bool) -> 
     elif not runs:
         click.echo("No runs yet.")
     else:
-        states = ("/".join(filter(None, [run.status, run.reason or run.phase])) for run in runs)
         print_table(
-            (state, run.id, run.engine, f"{duration(time.time() - run.created)} ago", run.checkout.name, run.title)
-            for state, run in zip(states, runs, strict=True)
+            (run.state, run.id, run.engine, f"{duration(time.time() - run.created)} ago", run.checkout.name, run.title)
+            for run in runs
         )
 
 
@@ -131,13 +130,9 @@ def undo(run_id: str, force: bool, as_json: bool) -> None:
     if as_json:
         print_json(undone)
     else:
-        rows = {
-            "undone": undone.id,
-            "restored": listing(undone.restored, 10) or "nothing: the run left no change",
-            "too large": listing(undone.unrestorable, 10),
-            "kept in": undone.kept_in if undone.kept_in.exists() else "",
-        }
-        print_table(row for row in rows.items() if row[1])
+        from router_core.reports.text import undo_report
+
+        click.echo(undo_report(undone))
     sys.exit(3 if undone.unrestorable else 0)
 
 

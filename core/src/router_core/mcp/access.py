@@ -21,7 +21,7 @@ class GuardedRouter(Router):
         if descends_from_worker():
             raise UsageError("a worker cannot call router: do the task yourself")
         super().__init__(lead=lead)
-        self._roots = roots
+        self._roots, self._here = roots, roots[0]
 
     def close(self) -> None:
         """A connection left to the garbage collector would be inherited by the next run's supervisor."""

@@ -8,10 +8,12 @@ from typing import IO, Any, NamedTuple
 
 from router_core.errors import RouterError, UsageError
 from router_core.mcp.access import GuardedRouter
-from router_core.reports.clean import listing, one_line, printable
-from router_core.reports.text import full_text, text_report
+from router_core.reports.clean import one_line, printable
+from router_core.reports.text import full_text, text_report, undo_report
+from router_core.runs.lifeline import ask_to_stop
 from router_core.runs.memory import Mode
 from router_core.values.lead import Lead
+from router_core.values.output import Transcript
 from router_core.values.request import Request
 from router_core.values.result import Result, Status
 
@@ -54,16 +56,19 @@ class _Calls:
         if id is not None:
             return self.wait(id)
         runs = (run for run in self._router.runs() if self._router.owns(run.id))
-        lines = [f"{run.status}  {run.id}  {run.engine}  {one_line(run.title, 80)}" for run in runs]
+        lines = [f"{run.state}  {run.id}  {run.engine}  {one_line(run.title, 80)}" for run in runs]
         return "\n".join(lines[:_LISTED_RUNS]) or "No runs in this workspace."
 
     def show(self, id: str, part: str = "diff", page: int = 1, candidate: int | None = None) -> str:
         run_id = self._router.own_run(id)
         if part == "report":
             return _page(BytesIO(full_text(self._router.result(run_id)).encode()), page, part)
-        with (self._router.diff if part == "diff" else self._router.answer)(run_id, candidate=candidate).open(
-            "rb"
-        ) as file:
+        if part == "checks":
+            checks = self._router.status(run_id).checks
+            ends = (f"$ {each.command}  # {each.status}\n{Transcript(each.log).tail()}" for each in checks if each.log)
+            return _page(BytesIO("\n".join(ends).encode(errors="replace")), page, part)
+        path = (self._router.diff if part == "diff" else self._router.answer)(run_id, candidate=candidate)
+        with path.open("rb") as file:
             return _page(file, page, part)
 
     def resume(self, id: str, message: str, risk: str = "auto") -> Result:
@@ -76,12 +81,12 @@ class _Calls:
         return self._router.accept(self._router.own_run(id), candidate=candidate)
 
     def undo(self, id: str) -> str:
-        undone = self._router.undo(self._router.own_run(id))
-        lost = f"\ntoo large to restore: {listing(undone.unrestorable, 5)}" if undone.unrestorable else ""
-        return f"undone  {undone.id}\nrestored {listing(undone.restored, 10) or 'nothing'}{lost}"
+        return undo_report(self._router.undo(self._router.own_run(id)))
 
     def cancel(self, id: str) -> Result:
-        return self._router.cancel(self._router.own_run(id, any_rights=True))
+        """Only asks: the server does the waiting, within its host's time limit."""
+        ask_to_stop(self._router.folder(run_id := self._router.own_run(id, any_rights=True)))
+        return self._router.status(run_id)
 
     def mode(self, mode: Mode | None = None) -> str:
         return self._router.mode(mode)

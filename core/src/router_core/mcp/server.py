@@ -83,7 +83,7 @@ def _misuse(name: str, arguments: dict[str, Any]) -> str | None:
 
     if not (tool := TOOLS.get(name)):
         return f"no tool is named {name!r}{suggestion(name, TOOLS)}"
-    for unknown in arguments.keys() - tool.parameters:
+    if unknown := min(arguments.keys() - tool.parameters, default=None):
         return f"{name} takes no {unknown!r}{suggestion(unknown, tool.parameters)}"
     error = next(Draft202012Validator(tool.schema).iter_errors(arguments), None)
     return error and ": ".join([*map(str, error.path), error.message])

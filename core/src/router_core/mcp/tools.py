@@ -61,11 +61,11 @@ TOOLS = {
     ),
     "status": Tool("A run's report now, or the latest runs. Do not poll.", _READS, {"id": _TEXT}, ()),
     "show": Tool(
-        "One page of a run's diff (default), whole answer or whole report.",
+        "One page of a run's diff (default), whole answer, whole report or checks' output.",
         _READS,
         {
             "id": _TEXT,
-            "part": _one_of("diff", "answer", "report"),
+            "part": _one_of("diff", "answer", "report", "checks"),
             "page": {**_NUMBER, "minimum": 1},
             "candidate": _NUMBER,
         },
@@ -85,7 +85,7 @@ TOOLS = {
         {"id": _TEXT, "candidate": _NUMBER},
     ),
     "undo": Tool("Put back the files as they were before a run.", _CHANGES, {"id": _TEXT}),
-    "cancel": Tool("Stop a run. Its changes stay.", _CHANGES, {"id": _TEXT}),
+    "cancel": Tool("Stop a run. Its changes stay.", _CHANGES, {"id": _TEXT, "wait": _WAITING["wait"]}),
     "mode": Tool(
         "Read this chat's mode, or switch it when the user asks.",
         {**_CHANGES, "destructiveHint": False},

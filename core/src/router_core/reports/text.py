@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from router_core.reports.budget import WHOLE, Budget, fit
-from router_core.reports.clean import amount, clip, duration, one_line
-from router_core.values.result import Candidate, ChangedFile, Check, CriterionResult, Finding, Result, Status
+from router_core.reports.clean import amount, clip, duration, listing, one_line
+from router_core.values.result import Candidate, ChangedFile, Check, CriterionResult, Finding, Result, Status, Undone
 
 MAX_BYTES = 2000
 PLAIN_SUCCESS_BYTES = 400
@@ -41,6 +41,18 @@ def progress_line(result: Result) -> str:
     return "  ".join(str(part) for part in parts if part)
 
 
+def undo_report(undone: Undone) -> str:
+    lines = [
+        f"undone   {undone.id}",
+        f"reverted {listing(undone.restored, 10) or 'nothing: no watched file had changed'}",
+    ]
+    if undone.unrestorable:
+        lines.append(f"too large to restore: {listing(undone.unrestorable, 10)}")
+    if undone.kept_in.exists():
+        lines.append(f"kept in  {one_line(str(undone.kept_in))}")
+    return "\n".join(lines)
+
+
 def _render(result: Result, budget: Budget) -> str:
     omitted: list[str] = []
 
@@ -56,6 +68,8 @@ def _render(result: Result, budget: Budget) -> str:
     created = result.artifacts[len(result.changes) :]
     checks = sorted(result.checks, key=lambda check: check.status != "failed")
     criteria = list(enumerate(result.criteria, 1))
+    if result.status is Status.RUNNING:  # nothing is skipped or unverified yet
+        checks, criteria = [], []
     if budget.items is not None and len(criteria) > budget.items:
         criteria.sort(key=lambda each: ["failed", "unverified", "claimed", "verified"].index(each[1].status))
     lines = [

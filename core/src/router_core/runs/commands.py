@@ -16,9 +16,9 @@ def command_prefix(rights: Rights) -> list[str]:
     of reach. A second sandbox would not do: it cannot start inside the first as root or under AppArmor.
     """
     if rights.confined and sys.platform == "linux":
-        from router_core.runs.restrict import _MACHINES
+        from router_core.runs.restrict import MACHINES
 
-        if not rights.network and (machine := os.uname().machine) not in _MACHINES:
+        if not rights.network and (machine := os.uname().machine) not in MACHINES:
             remedy = f"On {machine}, commands cannot be kept off the network. Pass --network, or use another engine."
             raise EngineFailure(Reason.SANDBOX_UNAVAILABLE, remedy)
         script = Path(__file__).with_name("restrict.py")

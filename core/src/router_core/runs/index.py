@@ -1,6 +1,7 @@
 """Finds runs without opening their records."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,12 +13,16 @@ class RunSummary(NamedTuple):
     id: str
     status: str
     reason: str | None
-    phase: str | None
+    phase: str | None  # of a finished run, the lead's verdict
     engine: str
     title: str
     created: float
     access: str
     checkout: Path
+
+    @property
+    def state(self) -> str:
+        return "/".join(filter(None, [self.status, self.reason, self.phase]))
 
 
 def list_runs(store: Store, *, limit: int | None = None, running: bool = False) -> list[RunSummary]:
@@ -28,11 +33,19 @@ def list_runs(store: Store, *, limit: int | None = None, running: bool = False) 
     return [RunSummary._make([*row[:-1], Path(os.fsdecode(row[-1]))]) for row in rows]
 
 
-def resolve_id(store: Store, typed: str) -> str:
-    """Accept an id, the start of one, or `last`."""
+def resolve_id(store: Store, typed: str, checkout: Callable[[], Path], *, to_change: bool = False) -> str:
+    """Accept an id, the start of one, or `last`: the newest run of the current checkout.
+
+    Where that has none, `last` is the newest of all, but only to look at.
+    """
     typed = typed.strip().lower()
     if typed == "last":
-        found = [run.id for run in list_runs(store, limit=1)]
+        sql = "SELECT id FROM runs WHERE checkout = ? ORDER BY ticket DESC LIMIT 1"
+        found = [row[0] for row in store.query(sql, [os.fsencode(checkout())])]
+        for newest in [] if found else list_runs(store, limit=1):
+            if to_change:
+                raise UsageError(f"this checkout has no run; the last is {newest.id}, in {newest.checkout}: name it")
+            found = [newest.id]
     else:
         sql = "SELECT id FROM runs WHERE id BETWEEN ? AND ? LIMIT 5"
         found = [row[0] for row in store.query(sql, [typed, typed + "~"])] if typed.isalnum() else []
@@ -40,4 +53,4 @@ def resolve_id(store: Store, typed: str) -> str:
         raise UsageError(f"no run matches {typed!r:.40}; `router status` lists them")
     if len(found) > 1:
         raise UsageError(f"{typed!r} matches several runs: {', '.join(found)}")
-    return found[0]
+    return str(found[0])

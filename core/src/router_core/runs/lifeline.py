@@ -19,8 +19,8 @@ def hold(folder: Path) -> int:
     return os.open(folder / "lifeline", os.O_RDWR | os.O_NONBLOCK)
 
 
-def is_cancelled(held: int, within: float = 0) -> bool:
-    return bool(readable([held], within))
+def is_cancelled(held: int) -> bool:
+    return bool(readable([held], 0))
 
 
 def is_alive(folder: Path) -> bool:

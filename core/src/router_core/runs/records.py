@@ -112,4 +112,11 @@ class DamagedRecord(RouterError):
 
 
 def _columns(result: Result, trail: "Trail") -> list[object]:
-    return [result.engine, result.status, result.reason, result.phase, codec.dumps(result), codec.dumps(trail)]
+    return [
+        result.engine,
+        result.status,
+        result.reason,
+        result.phase or result.verdict,
+        codec.dumps(result),
+        codec.dumps(trail),
+    ]

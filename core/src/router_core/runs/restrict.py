@@ -11,7 +11,7 @@ import struct
 import sys
 
 # For each machine: its AUDIT_ARCH, and the numbers of socket, connect, and io_uring_setup, which can do both.
-_MACHINES = {"x86_64": (0xC000003E, (41, 42, 425)), "aarch64": (0xC00000B7, (198, 203, 425))}
+MACHINES = {"x86_64": (0xC000003E, (41, 42, 425)), "aarch64": (0xC00000B7, (198, 203, 425))}
 _FIRST_X32_CALL = 0x40000000
 _LOAD, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x15, 0x35, 0x06
 _ALLOW, _REFUSE = 0x7FFF0000, 0x00050000 | errno.EPERM
@@ -41,7 +41,7 @@ def _shield_parent() -> None:
 
 
 def _close_network() -> None:
-    architecture, calls = _MACHINES[os.uname().machine]
+    architecture, calls = MACHINES[os.uname().machine]
     # A seccomp filter. Each row: the operation, how many rows to skip if true and if false, the operand.
     refuse = (_RETURN, 0, 0, _REFUSE)
     rows = [(_LOAD, 0, 0, 4), (_IF_EQUAL, 1, 0, architecture), refuse]

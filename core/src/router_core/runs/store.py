@@ -58,7 +58,7 @@ class Store:
         except (sqlite3.Error, OSError) as error:
             raise RouterError(
                 f"cannot use the state folder {self._file.parent}: {getattr(error, 'strerror', None) or error}. "
-                "Make it writable, free some space, or set ROUTER_HOME"
+                "Make it writable, free some space, or set ROUTER_HOME. Inside a host's sandbox, use the MCP tools"
             ) from error
 
     @contextmanager

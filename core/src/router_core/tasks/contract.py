@@ -17,7 +17,7 @@ _SECTIONS = {
     "output": "output|outputs|expected output|deliverable|deliverables|输出|输出要求|产出|交付|交付物",
     "scope": "scope|in scope|范围|修改范围|改动范围",
     "decisions": "decisions|locked decisions|决策|决定|已定决策|已确定的决策",
-    "other": "notes|note|out of scope|non-goals|references|备注|说明|参考",
+    "other": "notes|note|rollback|cleanup|回滚|out of scope|non-goals|references|备注|说明|参考",
 }
 _SECTION_OF = {name: section for section, names in _SECTIONS.items() for name in names.split("|")}
 _HEADING = re.compile(

@@ -61,7 +61,7 @@ class Config:
 
 @frozen
 class ProjectConfig:
-    """A repository's `.router.toml`. Lists add to the user's; every other key is a ceiling."""
+    """A repository's `.router.toml`. `checks` replaces the user's, other lists add, and the rest are ceilings."""
 
     version: int = field(default=CONFIG_VERSION, validator=in_([CONFIG_VERSION]))
     checks: tuple[str, ...] = ()

@@ -39,6 +39,11 @@ class Transcript:
             if isinstance(event, dict):
                 yield event
 
+    def has_unread_line(self) -> bool:
+        """Whether a line is passed over for its length."""
+        size = (self.path.stat().st_size if self.end is None else self.end) - self.start
+        return size > MAX_LINE_BYTES and sum(map(len, self._blocks())) < size
+
     def tail(self, size: int = 4000) -> str:
         with self.path.open("rb") as file:
             end = file.seek(0, os.SEEK_END) if self.end is None else self.end

@@ -39,8 +39,10 @@ class Reason(StrEnum):
 
     @property
     def status(self) -> Status:
-        reasons = list(Reason)
-        return Status.PARTIAL if reasons.index(self) < reasons.index(Reason.CHECK_FAILED) else Status.FAILED
+        return Status.PARTIAL if self in _PARTIAL else Status.FAILED
+
+
+_PARTIAL = {"no_changes", "concerns", "blocked", "findings", "controller", "high_risk", "needs_approval"}
 
 
 @frozen
@@ -157,3 +159,11 @@ class Result:
     @property
     def exit_code(self) -> int:
         return {Status.SUCCESS: 0, Status.FAILED: 1, Status.PARTIAL: 3, Status.RUNNING: 4}[self.status]
+
+
+@frozen
+class Undone:
+    id: str
+    restored: tuple[str, ...]
+    unrestorable: tuple[str, ...]
+    kept_in: Path  # all that the undo overwrote or deleted

@@ -4,6 +4,7 @@ from attrs import evolve, frozen
 
 from router_core.config import PROJECT_FILE
 from router_core.errors import UsageError
+from router_core.routing.classifier import UNSURE
 from router_core.runs.index import resolve_id
 from router_core.runs.records import Record
 from router_core.tasks import briefs
@@ -40,7 +41,7 @@ def admit(configured: Configured) -> Admission:
     route, usage = choose_route(context, request, task)
     info = EngineInfo() if route.engine == CONTROLLER else context.plugins[route.engine].info
     accepted = tuple(command for criterion in task.criteria for command in criterion.commands)
-    purpose = _purpose(request, route, info)
+    purpose = _purpose(request, route, info, checked=bool(request.checks or accepted))
     rights = _rights(request, purpose)
     refuse_wider_rights(rights, configured.project)
     codes = purpose in ("change", "answer")
@@ -84,7 +85,9 @@ def refuse_wider_rights(rights: Rights, project: ProjectConfig) -> None:
 def _with_findings(context: Context, request: Request) -> str:
     if not request.from_run:
         return request.task
-    review = Record(context.home, context.store, resolve_id(context.store, request.from_run)).result()
+    review = Record(
+        context.home, context.store, resolve_id(context.store, request.from_run, lambda: context.checkout)
+    ).result()
     if not review.findings:
         raise UsageError(f"--from: run {review.id} has no findings to fix")
     if review.checkout != context.checkout:
@@ -92,7 +95,7 @@ def _with_findings(context: Context, request: Request) -> str:
     return f"{briefs.findings_to_fix(review.findings)}\n\n{request.task}"
 
 
-def _purpose(request: Request, route: Route, info: EngineInfo) -> Purpose:
+def _purpose(request: Request, route: Route, info: EngineInfo, *, checked: bool) -> Purpose:
     if info.specialty in _SPECIALTIES:
         return _SPECIALTIES[info.specialty]
     if route.kind in _SPECIALTIES and (request.engine == "auto" or request.base or request.commit):
@@ -100,8 +103,8 @@ def _purpose(request: Request, route: Route, info: EngineInfo) -> Purpose:
     if request.sandbox is Sandbox.READ_ONLY:
         return "answer"
     # A named coder is taken to be wanted for changes unless the text plainly asks only for an answer.
-    unclear = route.kind is Kind.DECISION or (request.engine != "auto" and route.confidence < 0.8)
-    return "change" if route.writes or unclear or request.checks or request.review else "answer"
+    unclear = route.kind is Kind.DECISION or (request.engine != "auto" and route.confidence < UNSURE)
+    return "change" if route.writes or unclear or checked or request.review else "answer"
 
 
 def _rights(request: Request, purpose: Purpose) -> Rights:
@@ -119,6 +122,7 @@ def _refuse_misfit_options(job: Job, info: EngineInfo) -> None:
         f"--out is for images, and {engine} makes none": request.out and job.purpose != "image",
         "--best-of and --from need a coder that may write": (request.best_of > 1 or request.from_run)
         and job.purpose != "change",
+        "--read-repo is for research": request.read_repo and job.purpose != "research",
         "--baseline needs a check to run": request.baseline and not job.checks,
         f"--risk high needs a plan, and {engine} makes none": request.risk == "high" and job.purpose == "image",
         f"{engine} cannot make a visible thread": request.visible and not info.visible_threads,

@@ -22,7 +22,7 @@ def answer(run: Run, worker: Worker, brief: Brief) -> None:
         return
     run.keep_answer(taken.reply)
     run.update(sources=tuple(dict.fromkeys(taken.outcome.sources)))
-    if run.job.purpose == "answer" and not run.job.request.sandbox and taken.reply.claim != "ready":
+    if run.job.purpose == "answer" and not run.job.request.sandbox:
         run.note(
             "ran read-only, as the task reads as a question: delegate with --sandbox workspace-write to allow edits"
         )

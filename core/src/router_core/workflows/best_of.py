@@ -3,7 +3,7 @@
 import os
 import shutil
 import signal
-from copy import copy
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
@@ -11,15 +11,15 @@ from typing import Any
 from attrs import evolve, frozen
 
 from router_core import codec
+from router_core.errors import UsageError
 from router_core.home import make_private_folder, open_private, write_private
-from router_core.reports.clean import listing
 from router_core.runs.detach import fork
 from router_core.runs.kinship import adopt_orphans, parting_signal
 from router_core.tasks import briefs
 from router_core.values.job import Trail, Worker
 from router_core.values.result import Candidate, Reason, Result, Status, Usage
 from router_core.workflows.change import make_change
-from router_core.workflows.checks import run_checks
+from router_core.workflows.checks import mark_criteria, run_checks, stop_on_failed_checks
 from router_core.workflows.conclude import conclude, outcome_of
 from router_core.workflows.relay import coders
 from router_core.workflows.run import Run
@@ -34,6 +34,14 @@ class Attempt:
 
 
 class _CandidateRun(Run):
+    def __init__(self, whole: Run, number: int) -> None:
+        super().__init__(whole.context, whole.record, whole.held)
+        self.folder = make_private_folder(candidate_folder(whole.folder, number))
+        self.checkout = self.folder / "tree"
+        self.cwd = self.checkout / whole.cwd.relative_to(whole.checkout)
+        self.marker = f"{whole.id}/{number}"
+        self.result, self.trail, self.deadline = evolve(whole.result, usage=Usage()), Trail(), whole.deadline
+
     def save(self, **fields: Any) -> None:
         """The record belongs to the run as a whole."""
         self.update(**fields)
@@ -44,12 +52,14 @@ def candidate_folder(run_folder: Path, number: int) -> Path:
 
 
 def race(run: Run) -> None:
+    if run.job.checks and run.context.sandboxer.overlays:  # they need it even under full access
+        run.context.sandboxer.probe()
     if run.job.request.baseline:
         run_checks(run, baseline=True)
     run.save(phase="working", step=f"{run.job.request.best_of} candidates")
     workers = _workers(run)
     run.context.store.close()
-    for child in [fork(lambda n=n, w=w: _attempt(run, n, w)) for n, w in enumerate(workers, 1)]:  # type: ignore[misc]
+    for child in [fork(partial(_attempt, run, number, worker)) for number, worker in enumerate(workers, 1)]:
         os.waitpid(child, 0)
     attempts = {number: _collect(run, number, worker) for number, worker in enumerate(workers, 1)}
     ranked = sorted((_candidate(number, attempt.result) for number, attempt in attempts.items()), key=_rank)
@@ -60,18 +70,27 @@ def race(run: Run) -> None:
     if best.status is not Status.SUCCESS:
         run.update(checks=best.checks, findings=best.findings, details=best.details)
         summary = f"No candidate passed, so none was applied. The closest, {ranked[0].number}: {best.summary}"
-        raise Stop(best.reason or Reason.ENGINE_ERROR, summary, next=pick)
+        raise Stop(
+            best.reason or Reason.ENGINE_ERROR, summary, next=pick if any(each.lines for each in ranked) else None
+        )
     if not run.job.checks:
         raise Stop(Reason.NEEDS_APPROVAL, "There is no check to judge by, so no candidate was applied.", next=pick)
     try:
         _apply(run, ranked[0].number)
     except Conflict as conflict:
         raise Stop(Reason.NEEDS_APPROVAL, f"Candidate {ranked[0].number} won, but {conflict}", next=pick) from None
+    # The copy may have passed thanks to ignored files, which are not applied, or without someone's later edits.
+    claimed = [number for number, each in enumerate(run.result.criteria, 1) if each.status == "claimed"]
+    failed = run_checks(run)
+    mark_criteria(run, claimed)
+    stop_on_failed_checks(run, failed)
 
 
 def accept_candidate(run: Run, number: int) -> None:
     """Apply the lead's pick. The run's status becomes that candidate's own."""
     picked = _apply(run, number)
+    if run.job.checks:
+        run.note("the checks ran in the candidate's copy, not here")
     run.update(reason=None)
     conclude(run, Stop(picked.reason, picked.summary) if picked.reason else None)
 
@@ -80,7 +99,7 @@ def _apply(run: Run, number: int) -> Result:
     folder = candidate_folder(run.folder, number)
     attempt = _read_attempt(folder)
     if not (attempt and attempt.trail.first and attempt.trail.last and attempt.result.changes):
-        raise Conflict(f"candidate {number} has no changes to apply")
+        raise UsageError(f"candidate {number} has no changes to apply")
     # Edits that someone made while the candidates worked are not this run's, so it starts afresh from here.
     run.mark(first=None, last=None)
     run.observe()
@@ -95,8 +114,6 @@ def _apply(run: Run, number: int) -> Result:
         run.observe()
     if attempt.trail.reviewed == attempt.trail.last:
         run.mark(reviewed=run.trail.last)
-    if attempt.trail.checked and (since := run.history.changes(attempt.trail.first, run.trail.first or "")):
-        run.note(f"the checks ran without these later edits: {listing([change.path for change in since])}")
     for path in restored.unrestorable:
         run.note(f"{path} is over the size limit, so it was not applied")
     taken_over = ("engine", "model", "thread_id", "summary", "details", "checks", "criteria", "findings", "reworks")
@@ -122,14 +139,7 @@ def _workers(run: Run) -> list[Worker]:
 def _attempt(whole: Run, number: int, worker: Worker) -> None:
     parting_signal(signal.SIGKILL)()
     adopt_orphans()
-    run = copy(whole)
-    run.__class__ = _CandidateRun
-    run.folder = make_private_folder(candidate_folder(whole.folder, number))
-    run.checkout = run.folder / "tree"
-    run.cwd = run.checkout / whole.cwd.relative_to(whole.checkout)
-    run.marker = f"{whole.id}/{number}"
-    run.trail = Trail()
-    run.update(usage=Usage())
+    run = _CandidateRun(whole, number)
 
     def work() -> None:
         run.history = whole.history.clone(run.checkout, run.folder)

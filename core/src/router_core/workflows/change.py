@@ -7,7 +7,7 @@ from router_core.tasks.briefs import Brief
 from router_core.tasks.reply import Claim, Reply
 from router_core.values.job import Worker
 from router_core.values.result import Reason
-from router_core.workflows.checks import lacks_program, mark_criteria, output_of, run_checks, stop_on_failed_checks
+from router_core.workflows.checks import beyond_rework, mark_criteria, output_of, run_checks, stop_on_failed_checks
 from router_core.workflows.relay import WorkerFailed, finish_turn, frontier_for
 from router_core.workflows.review import review_if_due, stop_on_findings
 from router_core.workflows.run import Run
@@ -32,7 +32,7 @@ def verify(run: Run, taken: Taken, brief: Brief) -> None:
         mark_criteria(run, taken.reply.criteria_met)
         unreviewed = None if failed else review_if_due(run, taken)
         blocking = [finding for finding in run.result.findings if finding.blocking and not unreviewed]
-        if not (failed or blocking) or any(map(lacks_program, failed)):
+        if not (failed or blocking) or any(map(beyond_rework, failed)):
             break
         problems = briefs.failed_checks([(check, output_of(check)) for check in failed]) if failed else ""
         if not (
@@ -41,15 +41,17 @@ def verify(run: Run, taken: Taken, brief: Brief) -> None:
             break
         taken = reworked
 
-    if run.result.summary and (failed or not (run.changes() or taken.reply.claim is Claim.CONCERNS)):
+    # A resumed run may rightly add nothing to what its thread had changed, if checks bear that out.
+    delivered = run.changes() or (run.job.carried and run.job.checks)
+    if run.result.summary and (failed or not (delivered or taken.reply.claim is Claim.CONCERNS)):
         run.note(f"the worker said: {run.result.summary[:200]}")
     stop_on_failed_checks(run, failed)
     if unreviewed:
         raise Stop(Reason.CONCERNS, f"The change is made, but could not be reviewed: {unreviewed}")
     stop_on_findings(run)
     stop_on_concerns(run, taken.reply)
-    if not run.changes():
-        raise Stop(Reason.NO_CHANGES, "The worker changed no file in the checkout.")
+    if not delivered:
+        raise Stop(Reason.NO_CHANGES, "The worker changed no watched file in the checkout.")
 
 
 def stop_on_question(run: Run, reply: Reply) -> None:
@@ -84,7 +86,8 @@ def _rework(run: Run, worker: Worker, brief: Brief) -> Taken | None:
             return taken
         worker = taken.worker
         if worker.tier != "economy" or not frontier_for(run, worker):
-            run.note(f"rework changed nothing, so it stopped early: {taken.reply.summary[:200]}".removesuffix(": "))
+            news = "" if taken.reply.summary == run.result.summary else taken.reply.summary[:200]
+            run.note(f"rework changed nothing, so it stopped early: {news}".removesuffix(": "))
             return None
     if run.result.reworks:
         run.note(f"still not mended after {run.result.reworks} rework cycle(s): the task needs replanning")

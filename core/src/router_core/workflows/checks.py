@@ -19,7 +19,10 @@ from router_core.workflows.stop import Stop
 
 _NOT_FOUND = "exit 127"
 # In `pytest | tail`, the shell would report the status of `tail`, which cannot fail.
-_ENDS_IN_A_VIEWER = re.compile(r"(?<!\|)\|&?\s*(?:tail|tee|cat)\b[^|;]*$")
+_ENDS_IN_A_VIEWER = re.compile(r"(?<!\|)\|&?\s*(?:head|tail|tee|cat)\b[^|;]*[;\s]*$")
+# This `head` reads to the end, so that what feeds it is not cut off and made to fail.
+_STRICT_PIPES = 'set -o pipefail; head() { command head "$@" && if [ -p /dev/stdin ]; then cat >/dev/null; fi; }; '
+_KEPT_BYTES = 1_000_000  # of each end of a log
 
 
 def run_checks(run: Run, *, baseline: bool = False) -> list[Check]:
@@ -68,14 +71,18 @@ def mark_criteria(run: Run, claimed: Sequence[int]) -> None:
 
 def stop_on_failed_checks(run: Run, failed: Sequence[Check]) -> None:
     if failed:
-        missing = " A program that it needs is missing." if any(map(lacks_program, failed)) else ""
-        summary = f"Check failed: {listing([check.command for check in failed])}.{missing}"
+        obstacle = next(filter(None, map(beyond_rework, failed)), "")
+        summary = f"Check failed: {listing([check.command for check in failed])}. {obstacle}".strip()
         raise Stop(Reason.CHECK_FAILED, summary, next=f"router logs {run.id} --checks; then resume or undo")
 
 
-def lacks_program(check: Check) -> bool:
-    """Rework cannot install a program, though it can write the script that `./check.sh` names."""
-    return check.detail.startswith(_NOT_FOUND) and "not found" in check.detail
+def beyond_rework(check: Check) -> str | None:
+    """Name a cause that no edit can mend. A worker can write the script that `./check.sh` names, so that is none."""
+    if check.detail.startswith(_NOT_FOUND) and "not found" in check.detail:
+        return "A program that it needs is missing."
+    if "Read-only file system" in output_of(check):
+        return "It wrote where the sandbox forbids: grant that folder with --add-dir, or start higher up with -C."
+    return None
 
 
 def output_of(check: Check) -> str:
@@ -86,13 +93,13 @@ def _run_check(run: Run, check: Check, log: Path) -> Check:
     run.heed_interruptions()
     job, context = run.job, run.context
     shell = find_program("bash", context.trusted_env["PATH"])
-    options = ["-o", "pipefail"] if shell and _ENDS_IN_A_VIEWER.search(check.command) else []
+    script = _STRICT_PIPES + check.command if shell and _ENDS_IN_A_VIEWER.search(check.command) else check.command
     # A candidate's copy is mounted over the checkout, so that the absolute paths in a virtual environment lead to it.
     overlay = run.checkout if run.checkout != job.checkout and context.sandboxer.overlays else None
     cwd, checkout = (job.request.cwd, job.checkout) if overlay else (run.cwd, run.checkout)
     confinement = Confinement(cwd, checkout, job.rights, context.home.state, job.rights.network, overlay=overlay)
     ended = watch(
-        context.sandboxer.wrap([str(shell or "/bin/sh"), *options, "-c", "--", check.command], confinement),
+        context.sandboxer.wrap([str(shell or "/bin/sh"), "-c", "--", script], confinement),
         env={**context.environment(), MARKER: run.marker},
         cwd=cwd if cwd.is_dir() else checkout,
         stdin=Path(os.devnull),
@@ -100,12 +107,25 @@ def _run_check(run: Run, check: Check, log: Path) -> Check:
         stderr=log,
         limits=run.limits(seconds=job.config.check_timeout),
     )
+    ending = ended.stdout.tail()
+    _cut_middle(log)
     if ended.stopped:
         run.heed_interruptions()
         detail = f"timed out after {job.config.check_timeout:g} s (check_timeout)"
     elif ended.exit_code:
-        last_line = ended.stdout.tail().strip().rpartition("\n")[2]
+        last_line = ending.strip().rpartition("\n")[2]
         detail = f"exit {ended.exit_code}: {last_line.strip('= ')[:200]}".removesuffix(": ")
     else:
         return evolve(check, status="passed", log=log)
     return evolve(check, status="failed", detail=detail, log=log)
+
+
+def _cut_middle(log: Path) -> None:
+    """One noisy check must not use up the disk that other runs' undo is kept in."""
+    if (size := log.stat().st_size) > 3 * _KEPT_BYTES:
+        with log.open("r+b") as file:
+            file.seek(-_KEPT_BYTES, os.SEEK_END)
+            end = file.read()
+            file.seek(_KEPT_BYTES)
+            file.write(f"\n[{size - 2 * _KEPT_BYTES:,} bytes left out]\n".encode() + end)
+            file.truncate()

@@ -1,5 +1,6 @@
 """Loads the config that applies to a request."""
 
+import os
 from collections.abc import Mapping
 from contextlib import suppress
 from hashlib import sha256
@@ -39,7 +40,7 @@ def configure(env: Mapping[str, str], home: Home, store: Store, lead: Lead, requ
         request,
         cwd=cwd,
         add_dirs=[_folder(cwd / folder, "--add-dir") for folder in request.add_dirs],
-        out=request.out and (cwd / request.out).resolve(),
+        out=request.out and os.path.realpath(cwd / request.out),
     )
     checkout = find_checkout(cwd)
     text, notes = _trusted_project_text(home, store, checkout)
@@ -91,6 +92,6 @@ def _text_now(file: Path) -> str | None:
 
 
 def _folder(path: Path, name: str) -> Path:
-    if not path.is_dir():
+    if not os.path.isdir(path) or not os.stat(path).st_nlink:  # a deleted one has no links
         raise UsageError(f"{name} is not a folder: {path}")
     return path.resolve()

@@ -48,8 +48,8 @@ def ask_economy_model(context: Context, task: Task) -> tuple[Reading | None, Usa
     context.memory.learn(engine.info.vendor, outcome)
     if outcome.failure and outcome.failure.reason is Reason.MODEL_UNAVAILABLE and outcome.model:
         context.memory.refuse(engine.info.vendor, outcome.model)
-    answer = {} if outcome.failure else (last_json_object(outcome.answer, "kind") or [{}])[0]
-    if answer.get("kind") not in list(Kind):
+    found = last_json_object(outcome.answer, "kind")
+    if outcome.failure or not found or (answer := found[0])["kind"] not in list(Kind):
         return None, outcome.usage
     return Reading(
         Kind(answer["kind"]),

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
-from router_core.errors import RouterError
+from router_core.errors import RouterError, UsageError
 from router_core.hosts import diagnose_hosts
 from router_core.plugins.engine import Engine
 from router_core.values.turn import Diagnosis
@@ -31,8 +31,10 @@ def summarise_engines(context: Context) -> list[EngineSummary]:
 def examine(load: Callable[[], Context]) -> list[Diagnosis]:
     try:
         context = load()
-    except RouterError as error:
+    except UsageError as error:
         return [Diagnosis("config", "problem", str(error), "edit that file")]
+    except RouterError as error:
+        return [Diagnosis("state", "problem", str(error))]
     file = context.home.config_file
 
     def writable_state() -> Path:

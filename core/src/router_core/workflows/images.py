@@ -1,5 +1,6 @@
 """An image task succeeds only with new, valid images where they were asked for."""
 
+import filecmp
 import hashlib
 import os
 import re
@@ -45,9 +46,10 @@ def make_images(run: Run) -> None:
     taken = finish_turn(run, run.job.worker, Role("working"), briefs.for_job(run.job, run.task))
     run.keep_answer(taken.reply)
     stop_on_question(run, taken.reply)
-    placed = [path for change in run.changes() if image_format(path := run.checkout / change.path)]
-    placed_digests = {digest(path) for path in placed}
     generated = [path for path in taken.outcome.files if image_format(path)]
+    placed = [path for change in run.changes() if image_format(path := run.checkout / change.path)]
+    placed = [path for path in placed if generated or not _is_old_image(run, path)]
+    placed_digests = {digest(path) for path in placed}
     spare = [path for path in generated if digest(path) not in placed_digests]
     # A request that does not name its folder is met by that name anywhere.
     missing = [path for path in wanted if path not in placed and (out or path.name not in {p.name for p in placed})]
@@ -64,6 +66,19 @@ def make_images(run: Run) -> None:
     mark_criteria(run, taken.reply.criteria_met)
     stop_on_failed_checks(run, failed)
     stop_on_concerns(run, taken.reply)
+    asked = f"{run.task.text} {run.job.followup}".lower()
+    replaced = (run.checkout / change.path for change in run.changes() if change.kind == "modified")
+    if unasked := [path.name for path in replaced if path in placed and path.stem.lower() not in asked]:
+        raise Stop(Reason.CONCERNS, f"The worker overwrote {listing(unasked)}, which the task does not name.")
+
+
+def _is_old_image(run: Run, path: Path) -> bool:
+    """Whether the worker only copied or renamed an image that the checkout had."""
+    changes = {run.checkout / change.path: change.kind for change in run.changes()}
+    if any(kind == "deleted" and other.suffix == path.suffix for other, kind in changes.items()):
+        return True
+    others = (other for other in run.checkout.rglob(f"*{path.suffix}") if other not in changes and other.is_file())
+    return any(filecmp.cmp(path, other, shallow=False) for other in others)
 
 
 def image_format(path: Path) -> str | None:
@@ -89,7 +104,9 @@ def _format_named(path: Path) -> str:
 def _named_in_task(run: Run) -> list[Path]:
     """The image files that the task names and that do not exist yet. Those that exist are its references."""
     names = dict.fromkeys(_NAMED.findall(run.job.followup or run.task.text))
-    paths = ((run.cwd / name).resolve() for name in names if "/" in name or not _exists_below(run.cwd, name))
+    paths = (
+        Path(os.path.realpath(run.cwd / name)) for name in names if "/" in name or not _exists_below(run.cwd, name)
+    )
     return [path for path in paths if path.is_relative_to(run.cwd) and ".git" not in path.parts and not path.exists()]
 
 
@@ -101,7 +118,7 @@ def _deliver(run: Run, source: Path, target: Path) -> list[Path]:
     if not run.job.rights.writes and not run.job.request.out:
         run.update(artifacts=(*run.result.artifacts, source))
         return [source]
-    if target.parent.resolve() != target.parent:
+    if os.path.realpath(target.parent) != str(target.parent):
         raise Stop(Reason.VIOLATION, f"{target.parent} became a symbolic link during the run; the image is {source}")
     if not os.path.lexists(target):
         run.mark(in_turn=True)

@@ -13,12 +13,14 @@ from router_core.processes import CannotStart, run_program
 from router_core.runs.kinship import MARKER
 from router_core.runs.sandbox import Confinement
 from router_core.runs.watch import Limits, watch
+from router_core.tasks.reply import last_json_object
 from router_core.values.output import Output, Transcript
 from router_core.values.result import Reason
 from router_core.values.turn import EngineFailure, Failure, Invocation, Outcome, Progress, Turn
 from router_core.workflows.context import Context
 
 _PRELUDE_SECONDS = 30
+_UNREAD = '{"outcome": "concerns", "summary": "The last message may be over 6 MB, and was not read: see the logs."}'
 
 
 def command_for(context: Context, turn: Turn, invocation: Invocation) -> list[str]:
@@ -95,6 +97,8 @@ def invoke(
         failure = Failure(ended.stopped, "")
     elif ended.exit_code and not failure:
         failure = Failure(Reason.ENGINE_ERROR, f"exited with {ended.exit_code}: {ended.stderr.tail(300)}")
+    elif not (failure or last_json_object(outcome.answer, "outcome")) and ended.stdout.has_unread_line():
+        outcome = evolve(outcome, answer=_UNREAD)  # it may have been the last message, and have said anything
     return evolve(
         outcome,
         failure=failure,

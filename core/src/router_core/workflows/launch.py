@@ -60,6 +60,8 @@ def launch_approved(record: Record, env: Mapping[str, str]) -> Result:
         with record.store.transaction():  # of two approvals, only one finds the run waiting
             run = reopen(record, env)
             if run.result.reason is not Reason.NEEDS_APPROVAL or not run.trail.plan or run.result.verdict:
+                if run.result.candidates:
+                    raise UsageError(f"run {run.id} has no plan: pick with `router accept {run.id} --candidate K`")
                 state = run.result.verdict or run.result.reason or run.result.status
                 raise UsageError(f"run {record.id} has no plan that waits for approval: it is {state}")
             record.requeue_as_writer()

@@ -1,5 +1,7 @@
 """Gets one turn finished, passing it to another model, tier or vendor when its worker cannot."""
 
+import time
+
 from router_core.runs.memory import OUTAGE_SECONDS
 from router_core.tasks import briefs
 from router_core.tasks.briefs import Brief
@@ -38,7 +40,8 @@ def finish_turn(run: Run, worker: Worker, role: Role, brief: Brief) -> Taken:
         elif failure.reason is Reason.MODEL_UNAVAILABLE and (successor := _after_refusal(run, taken, vendor, spent)):
             hop = f"could not use {taken.outcome.model or 'any economy model'}"
         elif failure.reason in OUTAGE_SECONDS and (successor := _stand_in(run, worker, role, vendor, spent)):
-            hop = f"failed ({failure.reason})"
+            reset = failure.resets_at and time.strftime(" until %Y-%m-%d %H:%M", time.localtime(failure.resets_at))
+            hop = f"failed ({failure.reason}){reset or ''}"
         else:
             raise _failed(worker, failure)
         stronger = "its frontier model" if successor.tier != worker.tier else None

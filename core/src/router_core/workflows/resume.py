@@ -24,6 +24,8 @@ def admit_followup(configured: Configured, earlier: Record, message: str, *, low
         raise UsageError(f"run {earlier.id} has no thread to resume: no worker started one")
     refuse_wider_rights(job.rights, configured.project)
     configured.context.plugins[worker.engine]  # raises if it has been uninstalled or disabled since
+    message, verdict = clean_task(message, "message"), earlier.result().verdict
+    undone = "Your earlier changes have been undone.\n\n" if verdict == "undone" else ""
     followup = evolve(
         job,
         request=evolve(job.request, baseline=False, out=None if trail.delivered else job.request.out),
@@ -32,12 +34,12 @@ def admit_followup(configured: Configured, earlier: Record, message: str, *, low
         project_config=configured.project_text,
         worker=worker,
         gated=job.gated and not (trail.plan and trail.plan.approved),
-        followup=clean_task(message, "message"),
+        followup=undone + message,
         parent=earlier.id,
-        carried=None if earlier.result().verdict else _carried(job.carried, trail),
+        carried=None if verdict else _carried(job.carried, trail),
     )
     stop = None
-    if not low_risk and job.request.risk == "auto" and (reading := classify(parse_task(message))).risk == "high":
+    if not (low_risk or followup.gated) and (reading := classify(parse_task(message))).risk == "high":
         ways = f"delegate it with --risk high, or if it is harmless: router resume {earlier.id} --risk low MESSAGE"
         stop = Stop(Reason.HIGH_RISK, f"Not resumed: {reading.why}", next=ways)
     return Admission(followup, configured.context, stop, notes=configured.notes)

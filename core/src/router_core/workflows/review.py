@@ -6,7 +6,7 @@ from router_core.home import write_private
 from router_core.reports.clean import listing
 from router_core.tasks import briefs
 from router_core.tasks.findings import distinct, identity, parse_findings
-from router_core.tasks.reply import Reply, last_json_object
+from router_core.tasks.reply import Claim, Reply, last_json_object
 from router_core.tasks.scope import matches
 from router_core.values.job import Carried, ReviewTarget, Worker
 from router_core.values.result import Finding, Reason
@@ -90,6 +90,6 @@ def _cause(run: Run, paths: list[str], reply: Reply) -> str | None:
 def _findings(run: Run, taken: Taken) -> tuple[Finding, ...] | None:
     findings = taken.outcome.findings
     findings = parse_findings(taken.outcome.answer, run.checkout) if findings is None else distinct(findings)
-    if findings is None:
+    if findings is None or not (findings or taken.reply.claim is Claim.READY):  # "blocked" is not "nothing found"
         return None
     return tuple(evolve(each, title=each.title[:300], body=each.body[:2000]) for each in findings[:_MAX_FINDINGS])

@@ -69,4 +69,5 @@ def _git(context: Context, *arguments: str, confined: bool = False) -> Completed
         confinement = Confinement(checkout, checkout, Rights(Sandbox.READ_ONLY), context.home.state, network=False)
         argv = context.sandboxer.wrap(argv, confinement)
     env = {name: value for name, value in context.environment().items() if not name.startswith("GIT_")}
+    env |= {"PATH": context.trusted_env["PATH"], "GIT_ALLOW_PROTOCOL": ""}  # a partial clone must fetch nothing
     return run_program(argv, env=env, cwd=checkout)

@@ -5,7 +5,7 @@ import signal
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 
 from router_core.errors import RouterError
@@ -23,6 +23,7 @@ from router_core.workflows.context import Context
 from router_core.workflows.finish import finish, reopen, wind_up
 from router_core.workflows.recovery import settle
 from router_core.workflows.run import Run
+from router_core.workspace.checkout import find_checkout, is_repository
 
 _LOCK_POLL_SECONDS = 0.1
 
@@ -108,12 +109,14 @@ def _turn_in_queue(run: Run) -> Iterator[None]:
         lifeline.sleep_while_alive(nearest.folder, 1, held=run.held)
         run.heed_interruptions()
         settle(nearest, context.env)
+    added = filter(is_repository, map(find_checkout, run.job.rights.add_dirs))
+    checkouts = set() if access == "none" else {run.checkout, *added}
     while True:
-        with nullcontext(True) if access == "none" else checkout_lock(run.checkout, access) as free:
-            if free:
+        with ExitStack() as locks:
+            if all(locks.enter_context(checkout_lock(checkout, access)) for checkout in checkouts):
                 yield
                 return
-        run.save(phase="queued", step="the checkout is locked by another router")
+        run.save(phase="queued", step="the checkout is locked by another run")
         time.sleep(_LOCK_POLL_SECONDS)
         run.heed_interruptions()
 

@@ -4,28 +4,17 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
-
-from attrs import frozen
 
 from router_core.errors import RouterError, UsageError
 from router_core.home import make_private_folder
 from router_core.runs.queue import checkout_lock, runs_in_the_way
 from router_core.runs.records import Record
-from router_core.values.result import Reason
+from router_core.values.result import Reason, Undone
 from router_core.workflows.configure import trust_project_config
 from router_core.workflows.images import digest
 from router_core.workflows.recovery import settle
 from router_core.workflows.run import Run
 from router_core.workspace.history import Conflict
-
-
-@frozen
-class Undone:
-    id: str
-    restored: tuple[str, ...]
-    unrestorable: tuple[str, ...]
-    kept_in: Path  # all that the undo overwrote or deleted
 
 
 def accept(run: Run, candidate: int | None) -> None:
@@ -52,6 +41,8 @@ def accept(run: Run, candidate: int | None) -> None:
 def undo(run: Run, *, force: bool) -> Undone:
     if run.result.verdict == "undone":
         raise UsageError(f"run {run.id} is undone already")
+    if run.trail.in_turn:
+        raise RouterError(f"run {run.id} cannot be undone: its closing snapshot could not be taken")
     first, last, kept_in = run.trail.first, run.trail.last, run.folder / f"undone-{time.time_ns()}"
     restored: list[str] = []
     unrestorable: list[str] = []
@@ -75,6 +66,8 @@ def undo(run: Run, *, force: bool) -> Undone:
 @contextmanager
 def _sole_writer(run: Run) -> Iterator[None]:
     context = run.context
+    if not run.checkout.is_dir():
+        raise RouterError(f"run {run.id}'s checkout is no longer at {run.checkout}: move it back first")
     for other in runs_in_the_way(context.store, run.checkout, "write"):
         settle(Record(context.home, context.store, other.id), context.env)
     busy = runs_in_the_way(context.store, run.checkout, "write")
