@@ -8,17 +8,17 @@ from router_core.routing.orders import orders_an_edit
 from router_core.routing.reasons import describe, telling_words
 from router_core.values.task import Kind, Reading, Task
 
-UNSURE = 0.71  # about a tenth of tasks get less confidence than this
+UNSURE = 0.74  # about a tenth of tasks get less confidence than this
 
 _TOSS_UP = 0.45  # a kind that is less likely than this is not acted on
 _HIGH_RISK = 0.13  # far below a half, as a miss costs more than a false alarm
-_SUSPECTED_RISK = 0.05
+_SUSPECTED_RISK = 0.025
 _READ_ONLY = 0.15  # the chance of writes below which a run may lose the right to write
 _EDITING_REVIEW = 0.3  # the chance of writes from which a review is taken to ask for fixes too
 # Discounts on the logit of risk, chosen by cross-validation.
-_ORDER_DISCOUNT = 2.0  # for a lone sentence that orders a hazard
+_ORDER_DISCOUNT = 3.0  # for a lone sentence that orders a hazard
 _BACKGROUND_DISCOUNT = 4.5  # for any other lone sentence
-_SHORT_REQUEST = 100  # features up to which a whole request gets no discount
+_SHORT_REQUEST = 150  # features up to which a whole request gets no discount
 _FEATURES_PER_DISCOUNT = 70  # further features for each 1 of discount
 _CODING = (Kind.COMPLEX, Kind.SMALL, Kind.SECOND_OPINION)
 
