@@ -7,6 +7,7 @@ import pytest
 from router_core.testing import Say, closing
 from router_core.testing.conformance import CoderConformance, EngineConformance
 from router_engine_codex.testing import Draw, log_in
+from router_engine_grok.testing import Reply, Search
 
 
 @pytest.mark.needs("codex")
@@ -29,7 +30,7 @@ class TestGrokResearch(EngineConformance):
     engine = "grok-research"
 
     def prepare(self, stage):
-        return [Say("It is out: https://example.com/release")]
+        return [Reply((Search("release", ("https://example.com/release",)), Say("It is out.")))]
 
 
 @pytest.mark.needs("codex")

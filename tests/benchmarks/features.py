@@ -7,6 +7,7 @@ from timing import ROUTER, command, fill, interleave, mcp_client, python_api
 
 from router_core.testing import Run, Say, Stage, closing
 from router_engine_codex.testing import Draw, log_in
+from router_engine_grok.testing import Reply, Search
 
 _CLEAN = {"findings": [], "overall_correctness": "correct", "overall_explanation": "", "overall_confidence_score": 1}
 _SIZES = {
@@ -81,7 +82,7 @@ def _time_all(stage, changed, task, rounds):
         delegate("codex-image", engine="codex-image")
         grok.each_turn(edit, closing())
         delegate("grok-coder", engine="grok-coder")
-        grok.each_turn(Say("See https://example.com/news"))
+        grok.each_turn(Reply((Search("news", ("https://example.com/news",)), Say("It is out."))))
         delegate("grok-research", engine="grok-research")
         codex.each_turn(Run("sleep 60"))
         after("cancel", ["--risk=low", "--wait=0.6"], "cancel")

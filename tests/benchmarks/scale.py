@@ -14,8 +14,8 @@ from timing import ROUTER, command, fill, interleave, row
 
 from router_core import Progress, Transcript
 from router_core.testing import Run, Stage, closing
+from router_core.values.snapshots import SnapshotPolicy
 from router_core.workspace.history import History
-from router_core.workspace.policy import SnapshotPolicy
 from router_engine_codex.events import advance, read_events
 
 

@@ -35,7 +35,7 @@ def test_a_writer_waits_for_one_of_another_state_folder(stage, crew):
     stage.env["ROUTER_HOME"] = str(stage.folder / "other-state")
     second, other = crew.start("echo second >> log"), Router(stage.env)
     try:
-        until(lambda: "another router" in other.status(second).step)
+        until(lambda: "locked by another run" in other.status(second).step)
     finally:
         crew.release()
         stage.env["ROUTER_HOME"] = str(stage.state)

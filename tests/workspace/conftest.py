@@ -5,9 +5,9 @@ from itertools import count
 
 import pytest
 
+from router_core.values.snapshots import SnapshotPolicy
 from router_core.workspace import scan
 from router_core.workspace.history import History
-from router_core.workspace.policy import SnapshotPolicy
 
 
 class Site:

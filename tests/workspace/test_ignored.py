@@ -1,7 +1,7 @@
 import pytest
 
+from router_core.values.snapshots import SnapshotPolicy
 from router_core.workspace.checkout import find_checkout
-from router_core.workspace.policy import SnapshotPolicy
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ Add a folder whenever a stored format changes, and never rewrite one: each stand
 
 import json
 import os
+import shutil
 import sqlite3
 import sys
 from contextlib import closing as closed
@@ -33,6 +34,7 @@ def main():
     os.umask(0o022)
     leave_network()
     with Stage() as stage:
+        stage.env |= {"CODEX_BIN": shutil.which("codex"), "PATH": os.defpath}  # a run's files record its PATH
         stage.commit({".gitignore": "*.db\n", "kept": "committed\n"})
         stage.write({"kept": "uncommitted\r\n", "local.db": "before\n"})
         before = texts(stage.repo)

@@ -11,7 +11,7 @@ from pathlib import Path
 from attrs import frozen
 
 from router_core.values.rights import Rights
-from router_core.workspace.rules import TOOL_CACHES
+from router_core.values.snapshots import TOOL_CACHES
 
 _LEVELS = 3
 _MOST_FOLDERS = 1000

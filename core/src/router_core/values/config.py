@@ -8,8 +8,8 @@ from attrs.validators import ge, gt, in_, le, optional
 
 from router_core.values.request import MAX_REWORK
 from router_core.values.rights import Sandbox
+from router_core.values.snapshots import SnapshotPolicy
 from router_core.values.task import Kind
-from router_core.workspace.policy import SnapshotPolicy
 
 CONFIG_VERSION = 1
 

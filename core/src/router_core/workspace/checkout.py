@@ -4,9 +4,9 @@ import os
 import re
 from pathlib import Path
 
+from router_core.values.snapshots import SnapshotPolicy
 from router_core.workspace.git import git_folders
 from router_core.workspace.patterns import read_gitignore, read_patterns
-from router_core.workspace.policy import SnapshotPolicy
 from router_core.workspace.rules import Rules, Scope
 from router_core.workspace.tree import folders_above
 

@@ -12,9 +12,10 @@ from pathlib import Path
 from attrs import Factory, frozen
 
 from router_core.errors import RouterError
+from router_core.values.snapshots import TOOL_CACHES
 from router_core.workspace.git import Git, git_folders
 from router_core.workspace.patterns import read_gitignore, read_patterns
-from router_core.workspace.rules import TOOL_CACHES, Rules
+from router_core.workspace.rules import Rules
 from router_core.workspace.vault import digest
 
 _GITS_AT_ONCE = 8

@@ -9,10 +9,10 @@ from attrs import frozen
 
 from router_core import codec
 from router_core.errors import RouterError, UsageError
+from router_core.values.snapshots import SnapshotPolicy
 from router_core.workspace.gather import Answers, Gatherer
 from router_core.workspace.git import Git
 from router_core.workspace.patch import Differ
-from router_core.workspace.policy import SnapshotPolicy
 from router_core.workspace.restore import Conflict, Restored, Restorer
 from router_core.workspace.rules import Rules
 from router_core.workspace.scan import Scan

@@ -11,7 +11,7 @@ from pathlib import Path
 from attrs import frozen
 
 from router_core.errors import RouterError
-from router_core.workspace.rules import TOOL_CACHES
+from router_core.values.snapshots import TOOL_CACHES
 from router_core.workspace.tree import IGNORED, Difference, Entry, folders_above, read_entry
 from router_core.workspace.vault import Vault, digest
 

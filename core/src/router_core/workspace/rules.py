@@ -9,18 +9,11 @@ from functools import cache, cached_property
 
 from attrs import Factory, evolve, frozen
 
+from router_core.values.snapshots import GENERATED, NEVER_MISSED, TOOL_CACHES, SnapshotPolicy
 from router_core.workspace.patterns import Patterns, parse_patterns
-from router_core.workspace.policy import SnapshotPolicy
 from router_core.workspace.tree import folders_above
 from router_core.workspace.vault import digest
 
-# Folders that tools fill by themselves: only the files that git tracks in them are watched.
-NEVER_MISSED = frozenset(
-    {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".next", ".turbo", ".parcel-cache"}
-)
-TOOL_CACHES = NEVER_MISSED | {".tox", ".nox", ".venv", "node_modules", ".gradle", ".terraform"}
-# When one of these is ignored, the keys and databases in it belong to a dependency or a build.
-_GENERATED = frozenset({"venv", ".env", "site-packages", "vendor", "target", "build", "dist", ".cache", "Pods"})
 # Ignored files that builds, tests, editors and shells rewrite by themselves.
 _LITTER = re.compile(
     r".*\.(log(\.\d+)?|py[cod]|[oad]|so|obj|dylib|dll|exe|class|elc|beam|gcda|gcno|prof|profraw|out|test|map|lcov|aux"
@@ -104,7 +97,7 @@ class Scope:
             return None
         if name not in TOOL_CACHES and not self.ignores(folder, True):
             return 0
-        depth = _PRECIOUS_DEPTH + 1 if name in TOOL_CACHES or name in _GENERATED else self.ignored_depth + 1
+        depth = _PRECIOUS_DEPTH + 1 if name in TOOL_CACHES or name in GENERATED else self.ignored_depth + 1
         return depth if depth <= _PRECIOUS_DEPTH or folder in self.tracked else None
 
     def ignores(self, path: str, is_folder: bool) -> bool:

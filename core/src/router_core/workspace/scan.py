@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from router_core.errors import RouterError, UsageError
-from router_core.workspace.rules import NEVER_MISSED, Rules, Scope, is_litter
+from router_core.values.snapshots import NEVER_MISSED
+from router_core.workspace.rules import Rules, Scope, is_litter
 from router_core.workspace.tree import IGNORED, Entry, Tree, encode_tree, read_entry
 from router_core.workspace.vault import Vault, digest
 

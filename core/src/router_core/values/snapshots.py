@@ -3,6 +3,14 @@
 from attrs import field, frozen
 from attrs.validators import gt
 
+# Folders that tools fill by themselves: only the files that git tracks in them are watched.
+NEVER_MISSED = frozenset(
+    {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".next", ".turbo", ".parcel-cache"}
+)
+TOOL_CACHES = NEVER_MISSED | {".tox", ".nox", ".venv", "node_modules", ".gradle", ".terraform"}
+# When one of these is ignored, the keys and databases in it belong to a dependency or a build.
+GENERATED = frozenset({"venv", ".env", "site-packages", "vendor", "target", "build", "dist", ".cache", "Pods"})
+
 _SECRETS = (".env*", "!.env.example", "!.env.sample", "!.env.template", ".dev.vars", ".netrc", ".npmrc", ".pypirc")
 _KEYS = ("*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "id_rsa", "id_ecdsa", "id_ed25519")
 _LOCAL_DATA = ("*.db", "*.db-wal", "*.sqlite", "*.sqlite-wal", "*.sqlite3", "*.sqlite3-wal", "*.tfstate", "*.tfvars")
