@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from router_core.errors import RouterError, UsageError
+from router_core.errors import CalledByWorker, RouterError, UsageError
 from router_core.home import Home
-from router_core.runs import lifeline
+from router_core.runs import layout, lifeline
 from router_core.runs.index import RunSummary, list_runs, resolve_id
 from router_core.runs.store import Store
 
@@ -48,7 +48,7 @@ class Router:
     def __init__(self, env: Mapping[str, str] | None = None, *, lead: Lead | None = None) -> None:
         self._env = dict(os.environ if env is None else env)
         if self._env.get("ROUTER_RUN"):
-            raise UsageError("a worker cannot call router: do the task yourself")
+            raise CalledByWorker
         self._given_lead = lead
         self._here = Path()
         self._home = Home(self._env)
@@ -103,7 +103,7 @@ class Router:
         from attrs import evolve
 
         record = self._record(run_id)
-        result, file = record.result(), record.folder / "answer.md"
+        result, file = record.result(), record.folder / layout.ANSWER
         if not file.exists():
             return result
         answer = file.read_text(encoding="utf-8").strip()
@@ -140,16 +140,16 @@ class Router:
 
     def diff(self, run_id: str, *, candidate: int | None = None) -> Path:
         """The file that holds the run's changes as a unified diff."""
-        return self._kept_file(run_id, "changes.diff", candidate)
+        return self._kept_file(run_id, layout.DIFF, candidate)
 
     def answer(self, run_id: str, *, candidate: int | None = None) -> Path:
         """The file that holds the worker's whole answer."""
-        return self._kept_file(run_id, "answer.md", candidate)
+        return self._kept_file(run_id, layout.ANSWER, candidate)
 
     def transcript(self, run_id: str, *, follow: bool = False) -> Iterator[bytes]:
         """Yield the workers' raw output in pieces; with `follow`, until the run ends."""
         folder = self._record(run_id).folder
-        with (folder / "transcript.jsonl").open("rb") as file:
+        with (folder / layout.TRANSCRIPT).open("rb") as file:
             while True:
                 more_to_come = follow and lifeline.is_alive(folder)
                 yield from iter(lambda: file.read(1 << 18), b"")
@@ -245,7 +245,7 @@ class Router:
 
     def _kept_file(self, run_id: str, name: str, candidate: int | None) -> Path:
         record = self._record(run_id)
-        folder = record.folder if candidate is None else record.folder / "candidates" / str(candidate)
+        folder = record.folder if candidate is None else layout.candidate_folder(record.folder, candidate)
         if not folder.is_dir():
             raise UsageError(f"run {record.id} has no candidate {candidate}")
         if record.running():

@@ -1,6 +1,6 @@
 """The errors that reach a user as one clear line."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 
 class RouterError(Exception):
@@ -13,6 +13,18 @@ class UsageError(RouterError):
     """The request or its input is wrong, and nothing was started."""
 
     exit_code = 2
+
+
+class CalledByWorker(UsageError):
+    def __str__(self) -> str:
+        return "a worker cannot call router: do the task yourself"
+
+
+def refuse_first(problems: Mapping[str, object]) -> None:
+    """Raise the first message whose condition holds."""
+    for problem, present in problems.items():
+        if present:
+            raise UsageError(problem)
 
 
 def suggestion(typed: str, known: Iterable[str]) -> str:

@@ -6,6 +6,7 @@ import signal
 import tempfile
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import IO, Any
 
@@ -24,6 +25,14 @@ def trusted_path(env: Mapping[str, str], writable: Iterable[Path]) -> str:
     folders = filter(os.path.isabs, os.get_exec_path(env))
     safe = (folder for folder in folders if not f"{os.path.realpath(folder)}/".startswith(roots))
     return os.pathsep.join(safe) or os.devnull  # an empty PATH would mean the working directory
+
+
+def matching_variables(env: Mapping[str, str], globs: Iterable[str]) -> set[str]:
+    # The prefix test spares compiling a pattern for each glob, on every run.
+    prefixes = {glob: glob.replace("?", "*").replace("[", "*").partition("*")[0] for glob in globs}
+    return {
+        name for glob, prefix in prefixes.items() for name in env if name.startswith(prefix) and fnmatchcase(name, glob)
+    }
 
 
 def find_program(name: str, path: str) -> Path | None:

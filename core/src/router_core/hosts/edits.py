@@ -7,7 +7,8 @@ from typing import Any, Literal
 from attrs import frozen
 
 from router_core.errors import UsageError
-from router_core.hosts.ledger import Entry, read_text
+from router_core.hosts.files import read_text
+from router_core.hosts.ledger import Entry
 from router_core.hosts.parts import PARTS
 
 _BOM = "\ufeff"

@@ -14,8 +14,9 @@ from router_core.errors import RouterError, UsageError
 from router_core.home import Home, make_private_folder, open_private
 from router_core.hosts.content import Piece, host_pieces, plugin_pieces
 from router_core.hosts.edits import Edit, plan_edit
+from router_core.hosts.files import read_text, replace_text
 from router_core.hosts.health import faults, is_present
-from router_core.hosts.ledger import Choices, Ledger, back_up, ledger_file, read_ledger, read_text, replace_text
+from router_core.hosts.ledger import Choices, Ledger, back_up, ledger_file, read_ledger
 from router_core.hosts.table import HOSTS, PRE_APPROVED, Host
 from router_core.plugins.loader import Plugins
 from router_core.values.config import Config

@@ -7,7 +7,7 @@ from pathlib import Path
 from attrs import evolve
 
 from router_core.api import Router
-from router_core.errors import UsageError
+from router_core.errors import CalledByWorker, UsageError
 from router_core.runs.kinship import descends_from_worker
 from router_core.runs.records import DamagedRecord
 from router_core.values.config import McpGrants
@@ -19,7 +19,7 @@ from router_core.values.rights import Sandbox
 class GuardedRouter(Router):
     def __init__(self, lead: Lead, roots: tuple[Path, ...]) -> None:
         if descends_from_worker():
-            raise UsageError("a worker cannot call router: do the task yourself")
+            raise CalledByWorker
         super().__init__(lead=lead)
         self._roots, self._here = roots, roots[0]
 

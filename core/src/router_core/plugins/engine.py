@@ -54,6 +54,7 @@ class Engine:
             with guard.running("has settings that are not an attrs class with defaults"):
                 resolve_types(info.settings)()
         self.info = evolve(info, vendor=(info.vendor or self.name).lower())
+        self.strongest = info.escalates_to or self.name  # the engine for this one's frontier work
 
     def implements(self, hook: str) -> bool:
         return bool(getattr(self._hooks, hook).get_hookimpls())

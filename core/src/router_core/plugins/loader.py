@@ -1,5 +1,6 @@
 """Loads the `router.engines` entry points one at a time, so that a broken plugin costs that plugin only."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 from importlib.metadata import EntryPoint, entry_points
 
@@ -19,13 +20,15 @@ class Plugins:
         self.problems: dict[str, str] = {}
         self._disabled = disabled
         self._engines: dict[str, Engine] = {}
+        entries = entry_points(group="router.engines")
+        provided = Counter(entry.dist for entry in entries)
+        names = {dist: dist.name if dist else "unknown distribution" for dist in provided}  # each parses a file
         # Of two providers of a name, the one whose distribution provides more engines keeps it: a newcomer that
         # reuses a name then costs only itself.
-        entries = list(entry_points(group="router.engines"))
-        for entry in sorted(entries, key=lambda entry: -sum(other.dist is entry.dist for other in entries)):
+        for entry in sorted(entries, key=lambda entry: -provided[entry.dist]):
             if entry.name not in disabled:
                 try:
-                    self._engines[entry.name] = self._load(entry)
+                    self._engines[entry.name] = self._load(entry, names[entry.dist])
                 except EngineFailure as error:
                     self.problems[entry.name] = str(error)
 
@@ -36,15 +39,18 @@ class Plugins:
         return name in self._engines
 
     def __getitem__(self, name: str) -> Engine:
-        if name in self._engines:
-            return self._engines[name]
+        self.require(name)
+        return self._engines[name]
+
+    def require(self, name: str) -> None:
         if name in self._disabled:
             raise UsageError(f"engine {name} is disabled by the config key `disabled`")
-        unknown = f"no engine is named {name!r}{suggestion(name, self._engines)}; see `router engines`"
-        raise UsageError(self.problems.get(name, unknown))
+        if name not in self._engines:
+            unknown = f"no engine is named {name!r}{suggestion(name, self._engines)}; see `router engines`"
+            raise UsageError(self.problems.get(name, unknown))
 
-    def _load(self, entry: EntryPoint) -> Engine:
-        guard = Guard(entry.name, entry.dist.name if entry.dist else "unknown distribution")
+    def _load(self, entry: EntryPoint, distribution: str) -> Engine:
+        guard = Guard(entry.name, distribution)
         if entry.name in _RESERVED:
             raise guard.fault("uses a reserved name")
         if holder := self._engines.get(entry.name):

@@ -11,6 +11,7 @@ from attrs import evolve
 from router_core import codec
 from router_core.errors import RouterError, UsageError
 from router_core.home import Home, make_private_folder, write_private
+from router_core.runs import layout
 from router_core.runs.store import Store
 from router_core.values.result import Reason, Result, Status
 
@@ -40,7 +41,7 @@ class Record:
             make_private_folder(record.folder.parent)
             record.folder.mkdir(0o700)
             write_private(record.folder / "job.json", codec.dumps(job))
-            write_private(record.folder / "transcript.jsonl", "")
+            write_private(record.folder / layout.TRANSCRIPT, "")
         record.job = job
         return record
 

@@ -80,6 +80,9 @@ class Store:
             if connection := vars(store._local).pop("connection", None):
                 connection.close()
 
+    def forget_expired(self) -> None:
+        self.query("DELETE FROM memory WHERE expires < ?", [time.time()])
+
     def remember(self, key: str, value: str, until: float) -> None:
         self.query("INSERT OR REPLACE INTO memory VALUES (?, ?, ?)", [key, value, until])
 

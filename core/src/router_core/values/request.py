@@ -7,7 +7,7 @@ from typing import Literal
 
 from attrs import field, frozen
 
-from router_core.errors import UsageError
+from router_core.errors import UsageError, refuse_first
 from router_core.values.rights import Sandbox
 
 MAX_CANDIDATES = 8
@@ -85,9 +85,7 @@ class Request:
             **{f"{name} must be above 0": value is not None and not value > 0 for name, value in limits.items()},
             **{f"{name} cannot be {word!r}": word is not None and not _is_word(word) for name, word in words.items()},
         }
-        for problem, present in problems.items():
-            if present:
-                raise UsageError(problem)
+        refuse_first(problems)
 
 
 def _is_word(text: str) -> bool:

@@ -1,6 +1,6 @@
 """What core and an engine plugin hand each other."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -8,7 +8,7 @@ from typing import Any, Literal
 from attrs import field, frozen
 
 from router_core.errors import RouterError
-from router_core.processes import find_program, trusted_path
+from router_core.processes import find_program, matching_variables, trusted_path
 from router_core.values.result import Finding, Reason, Usage
 from router_core.values.rights import Rights
 from router_core.values.task import Kind
@@ -55,6 +55,10 @@ class Setup:
 
     def which(self, name: str) -> Path | None:
         return find_program(name, self.trusted_path)
+
+    def variables(self, globs: Iterable[str]) -> list[str]:
+        """The names in `env` that match: with `EngineInfo.credentials`, those to keep from the worker's commands."""
+        return sorted(matching_variables(self.env, globs))
 
 
 @frozen

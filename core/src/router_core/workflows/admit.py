@@ -3,7 +3,7 @@
 from attrs import evolve, frozen
 
 from router_core.config import PROJECT_FILE
-from router_core.errors import UsageError
+from router_core.errors import UsageError, refuse_first
 from router_core.routing.classifier import UNSURE
 from router_core.runs.index import resolve_id
 from router_core.runs.records import Record
@@ -127,9 +127,7 @@ def _refuse_misfit_options(job: Job, info: EngineInfo) -> None:
         f"--risk high needs a plan, and {engine} makes none": request.risk == "high" and job.purpose == "image",
         f"{engine} cannot make a visible thread": request.visible and not info.visible_threads,
     }
-    for problem, present in problems.items():
-        if present:
-            raise UsageError(problem)
+    refuse_first(problems)
 
 
 def _prepared(context: Context, job: Job, info: EngineInfo) -> Job:
@@ -147,7 +145,9 @@ def _prepared(context: Context, job: Job, info: EngineInfo) -> Job:
 
         job = evolve(job, review_target=find_review_target(context, job.request))
     if job.gated:
-        return evolve(job, worker=evolve(job.worker, engine=info.escalates_to or job.route.engine, tier="frontier"))
+        return evolve(
+            job, worker=evolve(job.worker, engine=context.plugins[job.route.engine].strongest, tier="frontier")
+        )
     if info.escalates_to:
         return evolve(job, worker=evolve(job.worker, tier="economy"))
     if context.memory.mode() == "hybrid" and not info.specialty:

@@ -4,6 +4,7 @@ import re
 import time
 
 from router_core.reports.clean import title_of
+from router_core.runs import layout
 from router_core.tasks.briefs import Brief
 from router_core.values.job import Worker
 from router_core.values.result import Reason
@@ -44,7 +45,7 @@ def _log_research(run: Run) -> None:
     title, today = title_of(run.task.request), time.strftime("%Y-%m-%d")
     slug = "-".join(re.findall(r"\w+", title.lower()))[:50]
     sources = "\n".join(f"- {source}" for source in run.result.sources) or "None."
-    body = (run.folder / "answer.md").read_text(encoding="utf-8")
+    body = (run.folder / layout.ANSWER).read_text(encoding="utf-8")
     note = folder / f"{today}-{slug}-{run.id}.md"
     try:
         folder.mkdir(parents=True, exist_ok=True)

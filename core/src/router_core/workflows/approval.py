@@ -38,7 +38,7 @@ def _plan(run: Run) -> None:
     write_private(run.folder / "plan.md", both)
     run.keep_answer(Reply(details=both))
     run.update(details=f"Plan: {' '.join(plan.split())[:_SHOWN_OF_EACH]}\n{' '.join(verdict.split())[:_SHOWN_OF_EACH]}")
-    run.mark(plan=Plan(run.trail.last or "", planner.reply.files))
+    run.update_trail(plan=Plan(run.trail.last or "", planner.reply.files))
     objection = "" if preflight.claim == "ready" else " The preflight has objections."
     raise _awaiting(run, f"Planned; nothing is changed yet.{objection}")
 
@@ -46,11 +46,11 @@ def _plan(run: Run) -> None:
 def _execute(run: Run, plan: Plan) -> None:
     if run.trail.last != plan.snapshot:
         changed = listing([change.path for change in run.history.changes(plan.snapshot, run.trail.last or "")])
-        run.mark(last=plan.snapshot)
+        run.update_trail(last=plan.snapshot)
         raise _awaiting(
             run, f"Approval refused: the tree differs from the one planned on: {changed}. Restore or replan."
         )
-    run.mark(plan=evolve(plan, approved=True))
+    run.update_trail(plan=evolve(plan, approved=True))
     run.update(details="")
     executor = evolve(run.trail.worker or run.job.worker, thread_id=None)
     brief = briefs.for_job(run.job, run.task)

@@ -12,7 +12,8 @@ from attrs import evolve, frozen
 
 from router_core import codec
 from router_core.errors import UsageError
-from router_core.home import make_private_folder, open_private, write_private
+from router_core.home import make_private_folder, open_private, remove_tree, write_private
+from router_core.runs import layout
 from router_core.runs.detach import fork
 from router_core.runs.kinship import adopt_orphans, parting_signal
 from router_core.tasks import briefs
@@ -20,8 +21,8 @@ from router_core.values.job import Trail, Worker
 from router_core.values.result import Candidate, Reason, Result, Status, Usage
 from router_core.workflows.change import make_change
 from router_core.workflows.checks import mark_criteria, run_checks, stop_on_failed_checks
-from router_core.workflows.conclude import conclude, outcome_of
-from router_core.workflows.relay import coders
+from router_core.workflows.conclude import catch_stop, conclude
+from router_core.workflows.relay import able_engines
 from router_core.workflows.run import Run
 from router_core.workflows.stop import Stop
 from router_core.workspace.history import Conflict
@@ -36,7 +37,7 @@ class Attempt:
 class _CandidateRun(Run):
     def __init__(self, whole: Run, number: int) -> None:
         super().__init__(whole.context, whole.record, whole.held)
-        self.folder = make_private_folder(candidate_folder(whole.folder, number))
+        self.folder = make_private_folder(layout.candidate_folder(whole.folder, number))
         self.checkout = self.folder / "tree"
         self.cwd = self.checkout / whole.cwd.relative_to(whole.checkout)
         self.marker = f"{whole.id}/{number}"
@@ -45,10 +46,6 @@ class _CandidateRun(Run):
     def save(self, **fields: Any) -> None:
         """The record belongs to the run as a whole."""
         self.update(**fields)
-
-
-def candidate_folder(run_folder: Path, number: int) -> Path:
-    return run_folder / "candidates" / str(number)
 
 
 def race(run: Run) -> None:
@@ -96,14 +93,14 @@ def accept_candidate(run: Run, number: int) -> None:
 
 
 def _apply(run: Run, number: int) -> Result:
-    folder = candidate_folder(run.folder, number)
+    folder = layout.candidate_folder(run.folder, number)
     attempt = _read_attempt(folder)
     if not (attempt and attempt.trail.first and attempt.trail.last and attempt.result.changes):
         raise UsageError(f"candidate {number} has no changes to apply")
     # Edits that someone made while the candidates worked are not this run's, so it starts afresh from here.
-    run.mark(first=None, last=None)
+    run.update_trail(first=None, last=None)
     run.observe()
-    run.mark(in_turn=True)
+    run.update_trail(in_turn=True)
     run.save()
     try:
         kept = run.folder / "replaced"
@@ -113,7 +110,7 @@ def _apply(run: Run, number: int) -> Result:
     finally:
         run.observe()
     if attempt.trail.reviewed == attempt.trail.last:
-        run.mark(reviewed=run.trail.last)
+        run.update_trail(reviewed=run.trail.last)
     for path in restored.unrestorable:
         run.note(f"{path} is over the size limit, so it was not applied")
     taken_over = ("engine", "model", "thread_id", "summary", "details", "checks", "criteria", "findings", "reworks")
@@ -123,8 +120,8 @@ def _apply(run: Run, number: int) -> Result:
     )
     for note in attempt.result.notes:
         run.note(note)
-    if (folder / "answer.md").exists():
-        shutil.copy(folder / "answer.md", run.folder)
+    if (folder / layout.ANSWER).exists():
+        shutil.copy(folder / layout.ANSWER, run.folder)
     return attempt.result
 
 
@@ -132,7 +129,7 @@ def _workers(run: Run) -> list[Worker]:
     """Under auto, the chosen engine and the best coder of each other vendor take turns."""
     first, request = run.job.worker, run.job.request
     vendor = run.context.plugins[first.engine].info.vendor
-    others = coders(run, {vendor}) if request.engine == "auto" and not request.model else []
+    others = able_engines(run, {vendor}) if request.engine == "auto" and not request.model else []
     return list(islice(cycle([first, *map(Worker, others)]), request.best_of))
 
 
@@ -146,13 +143,14 @@ def _attempt(whole: Run, number: int, worker: Worker) -> None:
         run.observe()
         make_change(run, worker, briefs.for_job(run.job, run.task))
 
-    conclude(run, outcome_of(work))
+    conclude(run, catch_stop(work))
     write_private(run.folder / "attempt.json", codec.dumps(Attempt(run.result, run.trail)))
+    remove_tree(run.checkout)  # here, the copies go side by side
 
 
 def _collect(run: Run, number: int, worker: Worker) -> Attempt:
-    folder = candidate_folder(run.folder, number)
-    for name in "transcript.jsonl", "stderr.log":
+    folder = layout.candidate_folder(run.folder, number)
+    for name in layout.TRANSCRIPT, layout.STDERR:
         if (folder / name).exists():
             with (folder / name).open("rb") as part, open_private(run.folder / name, "ab") as whole:
                 shutil.copyfileobj(part, whole)

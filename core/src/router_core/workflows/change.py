@@ -12,7 +12,7 @@ from router_core.workflows.relay import WorkerFailed, finish_turn, frontier_for
 from router_core.workflows.review import review_if_due, stop_on_findings
 from router_core.workflows.run import Run
 from router_core.workflows.stop import Stop
-from router_core.workflows.turn import Role, Taken, credit
+from router_core.workflows.turn import Role, TakenTurn, credit
 
 _QUESTIONS = (Claim.BLOCKED, Claim.ESCALATE)  # an escalation that got this far had nobody left to go to
 
@@ -23,7 +23,7 @@ def make_change(run: Run, worker: Worker, brief: Brief) -> None:
     verify(run, finish_turn(run, worker, Role("working"), brief), brief)
 
 
-def verify(run: Run, taken: Taken, brief: Brief) -> None:
+def verify(run: Run, taken: TakenTurn, brief: Brief) -> None:
     """Check and review a writer's turn, and send back what fails for as long as rework is allowed."""
     while True:
         run.keep_answer(taken.reply)
@@ -65,7 +65,7 @@ def stop_on_concerns(run: Run, reply: Reply) -> None:
         raise Stop(Reason.CONCERNS, run.result.summary or "The worker has concerns.")
 
 
-def _rework(run: Run, worker: Worker, brief: Brief) -> Taken | None:
+def _rework(run: Run, worker: Worker, brief: Brief) -> TakenTurn | None:
     """Return a turn that changed the tree or asks a question, or None when there is nothing new to verify."""
     while run.result.reworks < run.job.config.rework:
         author, before = worker, run.trail.last

@@ -42,13 +42,13 @@ def run_checks(run: Run, *, baseline: bool = False) -> list[Check]:
     finally:
         run.observe()  # undo must know what an interrupted check wrote, too
     run.update(checks=tuple(checks))
-    run.mark(checked=None if baseline else run.trail.last)
+    run.update_trail(checked=None if baseline else run.trail.last)
     return [check for check in checks if check.status == "failed"]
 
 
 def forget_checks(run: Run) -> None:
     """Withdraw results that are about an earlier state of the tree."""
-    run.mark(checked=None)
+    run.update_trail(checked=None)
     run.update(
         checks=tuple(Check(check.command, baseline=check.baseline) for check in run.result.checks),
         criteria=tuple(evolve(criterion, status="unverified") for criterion in run.result.criteria),

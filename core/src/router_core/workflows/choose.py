@@ -17,7 +17,7 @@ def choose_route(context: Context, request: Request, task: Task) -> tuple[Route,
     """Also return what was spent on asking a model."""
     reading, usage = _heed_options(classify(task), request), Usage()
     if request.engine != "auto":
-        context.plugins[request.engine]  # refuses an unknown name
+        context.plugins.require(request.engine)
         return _route(request.engine, reading, "named by the lead" if reading.risk == "low" else reading.why), usage
     if reading.confidence < UNSURE and reading.risk == "low" and context.config.ask_model:
         from router_core.workflows.consult import ask_economy_model
@@ -60,7 +60,7 @@ def _heed_options(reading: Reading, request: Request) -> Reading:
 def _offers(context: Context, request: Request, task: Task, reading: Reading) -> list[Offer]:
     if (preferred := context.config.routes.get(reading.kind)) and preferred not in context.config.disabled:
         try:
-            context.plugins[preferred]
+            context.plugins.require(preferred)
         except UsageError as error:
             raise UsageError(f"{context.home.config_file}: routes.{reading.kind}: {error}") from None
     offers = context.offers(task, reading, heed_outages=context.config.fallback and not request.model)

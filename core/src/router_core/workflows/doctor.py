@@ -38,7 +38,7 @@ def examine(load: Callable[[], Context]) -> list[Diagnosis]:
     file = context.home.config_file
 
     def writable_state() -> Path:
-        context.store.forget("")
+        context.store.forget_expired()  # any write will do
         return context.home.state
 
     def working_sandbox() -> str:

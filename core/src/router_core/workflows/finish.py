@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from router_core.home import remove_tree
+from router_core.runs import layout
 from router_core.runs.records import Record
 from router_core.workflows.conclude import conclude
 from router_core.workflows.context import Context
@@ -25,7 +26,7 @@ def wind_up(run: Run, stop: Stop | None) -> None:
 
 
 def finish(run: Run) -> None:
-    for private_copy in run.folder.glob("candidates/*/tree"):
+    for private_copy in layout.private_copies(run.folder):
         remove_tree(private_copy)
     run.save(seconds=round(run.trail.seconds, 2))
     if run.job.request.notify:

@@ -121,12 +121,12 @@ def _deliver(run: Run, source: Path, target: Path) -> list[Path]:
     if os.path.realpath(target.parent) != str(target.parent):
         raise Stop(Reason.VIOLATION, f"{target.parent} became a symbolic link during the run; the image is {source}")
     if not os.path.lexists(target):
-        run.mark(in_turn=True)
+        run.update_trail(in_turn=True)
         target.parent.mkdir(parents=True, exist_ok=True)
         with source.open("rb") as image, target.open("xb") as copy:
             shutil.copyfileobj(image, copy)
         run.observe()
-        run.mark(delivered={**run.trail.delivered, target: digest(target)})
+        run.update_trail(delivered={**run.trail.delivered, target: digest(target)})
     elif not image_format(target):  # a valid one is the worker's own, in a folder that git ignores
         raise Stop(Reason.MISSING_ARTIFACT, f"{target} appeared during the run and is no image; the image is {source}")
     if (actual := image_format(target)) != _format_named(target):

@@ -10,6 +10,7 @@ from attrs import evolve
 from router_core.home import make_private_folder, write_private
 from router_core.plugins.engine import Engine
 from router_core.processes import CannotStart, run_program
+from router_core.runs import layout
 from router_core.runs.kinship import MARKER
 from router_core.runs.sandbox import Confinement
 from router_core.runs.watch import Limits, watch
@@ -80,8 +81,8 @@ def invoke(
             env={**_with_bubblewrap(context, turn), **invocation.env, MARKER: marker},
             cwd=turn.cwd,
             stdin=turn.folder / "stdin",
-            stdout=logs / "transcript.jsonl",
-            stderr=logs / "stderr.log",
+            stdout=logs / layout.TRANSCRIPT,
+            stderr=logs / layout.STDERR,
             limits=limits,
             is_active=is_active,
         )

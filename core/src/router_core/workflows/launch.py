@@ -9,7 +9,7 @@ from contextlib import suppress
 from router_core.errors import UsageError
 from router_core.home import write_private
 from router_core.reports.clean import title_of
-from router_core.runs import lifeline
+from router_core.runs import layout, lifeline
 from router_core.runs.records import Record
 from router_core.tasks.contract import parse_task
 from router_core.values.job import Trail
@@ -32,7 +32,7 @@ def launch(admission: Admission) -> Result:
         thread_id=job.worker.thread_id,
         notes=admission.notes,
         next=f"router wait {record.id}",
-        raw_output_path=record.folder / "transcript.jsonl",
+        raw_output_path=record.folder / layout.TRANSCRIPT,
         checks=tuple(map(Check, job.checks)),
         criteria=tuple(CriterionResult(criterion.text[:300], "unverified") for criterion in task.criteria),
         usage=admission.usage,
@@ -79,7 +79,7 @@ def _start_supervisor(context: Context, record: Record, held: int) -> None:
     # A fork of a threaded process can inherit a lock that is never released, so a fresh interpreter does the forking.
     passed = held + 1
     argv = [sys.executable, "-P", "-m", "router_core.workflows.supervisor", record.id, str(passed)]
-    log = record.folder / "supervisor.log"
+    log = record.folder / layout.SUPERVISOR_LOG
     stderr = (os.POSIX_SPAWN_OPEN, 2, str(log), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
     streams = [(os.POSIX_SPAWN_DUP2, held, passed), stderr]
     env = {**context.env, "ROUTER_HOME": str(context.home.state)}

@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 
 from router_core.home import make_private_folder, open_private
-from router_core.runs import lifeline
+from router_core.runs import layout, lifeline
 from router_core.runs.records import Record
 
 
@@ -24,7 +24,7 @@ def _recover(record: Record, env: Mapping[str, str]) -> None:
     from router_core.runs.records import DamagedRecord
     from router_core.values.output import Transcript
     from router_core.values.result import Reason
-    from router_core.workflows.conclude import outcome_of
+    from router_core.workflows.conclude import catch_stop
     from router_core.workflows.finish import finish, reopen, wind_up
     from router_core.workflows.stop import Stop
 
@@ -35,11 +35,11 @@ def _recover(record: Record, env: Mapping[str, str]) -> None:
         record.abandon(str(error))  # so that it cannot hold up the queue
         return
     if run.trail.first and run.result.phase == "checking":
-        outcome_of(run.observe)
-    log = record.folder / "supervisor.log"
+        catch_stop(run.observe)
+    log = record.folder / layout.SUPERVISOR_LOG
     last_words = Transcript(log).tail().strip().rpartition("\n")[2] if log.exists() else ""
     last_sign = max(path.lstat().st_mtime for path in record.folder.iterdir() if path.name != "recovery.lock")
-    run.mark(seconds=max(0, run.result.seconds - (time.time() - last_sign)))
+    run.update_trail(seconds=max(0, run.result.seconds - (time.time() - last_sign)))
     cause = last_words or "It was killed, the machine went down, or the disk was full."
     wind_up(run, Stop(Reason.LOST, f"The run's supervisor died. {cause}"))
     if run.result.changes:

@@ -12,7 +12,7 @@ from router_core.values.task import Kind, Reading
 from router_core.values.turn import Failure
 from router_core.workflows.run import Run
 from router_core.workflows.stop import Stop
-from router_core.workflows.turn import Role, Taken, take_turn
+from router_core.workflows.turn import Role, TakenTurn, take_turn
 
 _MAX_TURNS = 8  # whatever third-party engines do
 
@@ -21,7 +21,7 @@ class WorkerFailed(Stop):
     """No worker could finish the turn."""
 
 
-def finish_turn(run: Run, worker: Worker, role: Role, brief: Brief) -> Taken:
+def finish_turn(run: Run, worker: Worker, role: Role, brief: Brief) -> TakenTurn:
     # A second executor of high-risk work could repeat a step that cannot be taken back.
     irreplaceable = run.job.request.risk == "high" and role.main and not role.read_only and run.job.rights.writes
     retried = False
@@ -57,12 +57,12 @@ def finish_turn(run: Run, worker: Worker, role: Role, brief: Brief) -> Taken:
 
 def frontier_for(run: Run, worker: Worker) -> Worker | None:
     """A fresh thread with the same vendor's strongest model. A model that the lead named is never replaced."""
-    engine = run.context.plugins[worker.engine].info.escalates_to or worker.engine
+    engine = run.context.plugins[worker.engine].strongest
     able = worker.tier != "frontier" and not run.job.request.model and engine in run.context.plugins
     return Worker(engine, "frontier", effort=run.job.request.effort) if able else None
 
 
-def coders(run: Run, spent: set[str], kind: Kind = Kind.COMPLEX) -> list[str]:
+def able_engines(run: Run, spent: set[str], kind: Kind = Kind.COMPLEX) -> list[str]:
     """The engines that could take this kind of task now, best first and one for each vendor."""
     by_vendor: dict[str, str] = {}
     for offer in run.context.offers(run.task, Reading(kind, run.job.route.risk, run.job.rights.writes)):
@@ -72,7 +72,7 @@ def coders(run: Run, spent: set[str], kind: Kind = Kind.COMPLEX) -> list[str]:
     return list(by_vendor.values())
 
 
-def _after_refusal(run: Run, taken: Taken, vendor: str, spent: set[str]) -> Worker | None:
+def _after_refusal(run: Run, taken: TakenTurn, vendor: str, spent: set[str]) -> Worker | None:
     worker, model = taken.worker, taken.outcome.model
     if run.job.request.model or worker.tier != "economy":
         return None
@@ -89,7 +89,7 @@ def _stand_in(run: Run, worker: Worker, role: Role, vendor: str, spent: set[str]
     if job.request.engine != "auto" or job.request.model or job.parent or not job.config.fallback:
         return None
     spent.add(vendor)
-    for engine in coders(run, spent, Kind.COMPLEX if job.purpose in ("change", "answer") else job.route.kind):
+    for engine in able_engines(run, spent, Kind.COMPLEX if job.purpose in ("change", "answer") else job.route.kind):
         if run.context.plugins[engine].info.visible_threads or not (job.request.visible and role.main):
             return Worker(engine, "frontier" if worker.tier == "frontier" else "default")
     return None

@@ -23,7 +23,7 @@ def admit_followup(configured: Configured, earlier: Record, message: str, *, low
     if not worker.thread_id:
         raise UsageError(f"run {earlier.id} has no thread to resume: no worker started one")
     refuse_wider_rights(job.rights, configured.project)
-    configured.context.plugins[worker.engine]  # raises if it has been uninstalled or disabled since
+    configured.context.plugins.require(worker.engine)  # it may have been uninstalled or disabled since
     message, verdict = clean_task(message, "message"), earlier.result().verdict
     undone = "Your earlier changes have been undone.\n\n" if verdict == "undone" else ""
     followup = evolve(

@@ -51,7 +51,7 @@ def prune(home: Home, store: Store, cutoff: float) -> Pruned:
     with store.transaction():  # no run can be recorded meanwhile, so none can find its vault gone
         rows = store.query(f"SELECT id, checkout, bytes {expired}", [cutoff])
         store.query(f"DELETE {expired}", [cutoff])
-        store.query("DELETE FROM memory WHERE expires < ?", [time.time()])
+        store.forget_expired()
         for run_id, checkout, _ in rows:
             by_checkout.setdefault(checkout, []).append(run_id)
         used = {row[0] for row in store.query("SELECT DISTINCT checkout FROM runs")}

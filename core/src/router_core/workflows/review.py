@@ -13,7 +13,7 @@ from router_core.values.result import Finding, Reason
 from router_core.workflows.relay import WorkerFailed, finish_turn
 from router_core.workflows.run import Run
 from router_core.workflows.stop import Stop
-from router_core.workflows.turn import Role, Taken
+from router_core.workflows.turn import Role, TakenTurn
 
 _MAX_FINDINGS = 500
 
@@ -33,7 +33,7 @@ def review_existing(run: Run, target: ReviewTarget) -> None:
     stop_on_findings(run)
 
 
-def review_if_due(run: Run, writer: Taken) -> str | None:
+def review_if_due(run: Run, writer: TakenTurn) -> str | None:
     """Review the run's changes in a fresh thread, if there is cause. Return why that could not be done, if so."""
     carried, now = run.job.carried or Carried(run.trail.first or "", frozenset()), run.trail.last or ""
     changed = (change.path for change in run.history.changes(carried.since, now))
@@ -47,7 +47,7 @@ def review_if_due(run: Run, writer: Taken) -> str | None:
     with patch.open("rb") as file:
         diff, cut = file.read(briefs.MAX_DIFF_BYTES).decode(errors="replace"), bool(file.read(1))
     # The writer's own vendor: the lead may have named it so that the code goes to no other.
-    reviewer = Worker(run.context.plugins[writer.worker.engine].info.escalates_to or writer.worker.engine, "frontier")
+    reviewer = Worker(run.context.plugins[writer.worker.engine].strongest, "frontier")
     if reviewer.engine not in run.context.plugins:
         return f"{reviewer.engine} is not available"
     brief = briefs.for_independent_review(run.task, diff, run.result.findings)
@@ -61,7 +61,7 @@ def review_if_due(run: Run, writer: Taken) -> str | None:
     notes = tuple(note for note in run.result.notes if not note.startswith("independent review"))
     mended = len({identity(each) for each in run.result.findings} - {identity(each) for each in findings})
     run.update(findings=findings, notes=notes)
-    run.mark(reviewed=run.trail.last)
+    run.update_trail(reviewed=run.trail.last)
     run.note(f"independent review ({cause}): {len(findings)} finding(s)" + (f", {mended} mended" if mended else ""))
     if cut and not any(finding.blocking for finding in findings):
         return f"the reviewer saw only the first {briefs.MAX_DIFF_BYTES // 1000} kB of the diff"
@@ -87,7 +87,7 @@ def _cause(run: Run, paths: list[str], reply: Reply) -> str | None:
     return "after rework" if run.result.findings else None
 
 
-def _findings(run: Run, taken: Taken) -> tuple[Finding, ...] | None:
+def _findings(run: Run, taken: TakenTurn) -> tuple[Finding, ...] | None:
     findings = taken.outcome.findings
     findings = parse_findings(taken.outcome.answer, run.checkout) if findings is None else distinct(findings)
     if findings is None or not (findings or taken.reply.claim is Claim.READY):  # "blocked" is not "nothing found"

@@ -10,7 +10,7 @@ from router_core.values.request import Request
 from router_core.values.rights import Rights, Sandbox
 from router_core.workflows.context import Context
 from router_core.workspace.checkout import is_repository
-from router_core.workspace.git import git_program
+from router_core.workspace.git import Git
 
 _UNCOMMITTED = "the uncommitted changes, staged, unstaged and untracked (see `git status` and `git diff HEAD`)."
 _NAMES_HISTORY = re.compile(
@@ -58,16 +58,9 @@ def _resolve(context: Context, option: str, ref: str) -> str:
 def _git(context: Context, *arguments: str, confined: bool = False) -> Completed:
     """Comparing files runs the repository's filters, which a worker may have edited: that has to be confined."""
     checkout = context.checkout
-    argv = [
-        str(git_program(context.trusted_env, checkout)),
-        "--no-optional-locks",
-        "-c",
-        "core.fsmonitor=false",
-        *arguments,
-    ]
+    git = Git({**context.environment(), "PATH": context.trusted_env["PATH"]}, checkout)
+    argv = [*git.argv, *arguments]
     if confined:
         confinement = Confinement(checkout, checkout, Rights(Sandbox.READ_ONLY), context.home.state, network=False)
         argv = context.sandboxer.wrap(argv, confinement)
-    env = {name: value for name, value in context.environment().items() if not name.startswith("GIT_")}
-    env |= {"PATH": context.trusted_env["PATH"], "GIT_ALLOW_PROTOCOL": ""}  # a partial clone must fetch nothing
-    return run_program(argv, env=env, cwd=checkout)
+    return run_program(argv, env=git.env, cwd=checkout)

@@ -8,6 +8,7 @@ from typing import Any
 from attrs import evolve
 
 from router_core.home import make_private_folder, write_private
+from router_core.runs import layout
 from router_core.runs.lifeline import is_cancelled
 from router_core.runs.records import Record
 from router_core.runs.watch import Limits
@@ -51,7 +52,7 @@ class Run:
     def update(self, **fields: Any) -> None:
         self.result = evolve(self.result, **fields)
 
-    def mark(self, **fields: Any) -> None:
+    def update_trail(self, **fields: Any) -> None:
         self.trail = evolve(self.trail, **fields)
 
     def save(self, **fields: Any) -> None:
@@ -64,7 +65,7 @@ class Run:
             self.update(notes=(*self.result.notes, text))
 
     def keep_answer(self, reply: Reply) -> None:
-        write_private(self.folder / "answer.md", f"{reply.summary}\n\n{reply.details}".strip() + "\n")
+        write_private(self.folder / layout.ANSWER, f"{reply.summary}\n\n{reply.details}".strip() + "\n")
         self.update(summary=reply.summary[:_KEPT_IN_RECORD], details=reply.details[:_KEPT_IN_RECORD])
 
     def new_folder(self, kind: str) -> Path:
@@ -78,7 +79,7 @@ class Run:
         now = self.history.snapshot()
         changes = self.history.changes(self.trail.last or now, now)
         touched = self.trail.touched | {change.path for change in changes if self.trail.in_turn}
-        self.mark(first=self.trail.first or now, last=now, touched=touched, in_turn=False)
+        self.update_trail(first=self.trail.first or now, last=now, touched=touched, in_turn=False)
         return changes
 
     def changes(self, *, by_worker: bool = True) -> list[Change]:
@@ -90,7 +91,7 @@ class Run:
 
     def write_diff(self) -> dict[str, tuple[int, int]]:
         """Return the lines added to and removed from each text file."""
-        target = self.folder / "changes.diff"
+        target = self.folder / layout.DIFF
         write_private(target, "")
         if self.trail.first and self.trail.last and (paths := [change.path for change in self.changes()]):
             return self.history.write_patch(self.trail.first, self.trail.last, paths, target)

@@ -10,7 +10,7 @@ from importlib import import_module
 
 from router_core.errors import RouterError
 from router_core.home import Home
-from router_core.runs import lifeline
+from router_core.runs import layout, lifeline
 from router_core.runs.detach import detach
 from router_core.runs.kinship import adopt_orphans, end_strays
 from router_core.runs.queue import checkout_lock, runs_in_the_way
@@ -18,7 +18,7 @@ from router_core.runs.records import Record
 from router_core.runs.store import Store
 from router_core.tasks import briefs
 from router_core.workflows.change import make_change
-from router_core.workflows.conclude import outcome_of
+from router_core.workflows.conclude import catch_stop
 from router_core.workflows.context import Context
 from router_core.workflows.finish import finish, reopen, wind_up
 from router_core.workflows.recovery import settle
@@ -36,7 +36,7 @@ def fork_supervisor(context: Context, record: Record, held: int) -> None:
         lambda: _supervise(Run(context, record, held), held),
         lambda: _after_crash(context, record),
         held=held,
-        log=record.folder / "supervisor.log",
+        log=record.folder / layout.SUPERVISOR_LOG,
         env=context.env,
     )
 
@@ -51,7 +51,7 @@ def _supervise(run: Run, held: int) -> None:
     for number in signal.SIGTERM, signal.SIGINT, signal.SIGHUP:
         signal.signal(number, lambda *_: lifeline.ask_to_stop(run.record.folder))
     with ExitStack() as lock:
-        wind_up(run, outcome_of(lambda: _work(run, lock)))
+        wind_up(run, catch_stop(lambda: _work(run, lock)))
     finish(run)
     os.close(held)
     from router_core.workflows.retention import apply_retention
@@ -70,7 +70,7 @@ def _work(run: Run, lock: ExitStack) -> None:
         run.observe()
         _carry_out(run)
     finally:
-        run.mark(seconds=run.trail.seconds + time.monotonic() - started)
+        run.update_trail(seconds=run.trail.seconds + time.monotonic() - started)
 
 
 def _carry_out(run: Run) -> None:

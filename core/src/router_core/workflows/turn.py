@@ -31,7 +31,7 @@ class Role:
 
 
 @frozen
-class Taken:
+class TakenTurn:
     worker: Worker  # as it would be resumed
     outcome: Outcome
     reply: Reply
@@ -56,7 +56,7 @@ def build_turn(context: Context, job: Job, worker: Worker, role: Role, brief: Br
     )
 
 
-def take_turn(run: Run, worker: Worker, role: Role, brief: Brief) -> Taken:
+def take_turn(run: Run, worker: Worker, role: Role, brief: Brief) -> TakenTurn:
     run.heed_interruptions()
     turn = build_turn(run.context, run.job, worker, role, brief, run.new_folder("turns"))
     if run.checkout != run.job.checkout:
@@ -78,7 +78,7 @@ def take_turn(run: Run, worker: Worker, role: Role, brief: Brief) -> Taken:
         become()
         invocation = engine.spawn(turn)
         become(model=invocation.model, effort=invocation.effort)
-        run.mark(in_turn=True, litter=tuple(path for path in invocation.litter if not os.path.lexists(path)))
+        run.update_trail(in_turn=True, litter=tuple(path for path in invocation.litter if not os.path.lexists(path)))
         run.save(phase=role.phase, step="")
         limits = run.limits(idle_seconds=run.job.config.idle_timeout)
         outcome = invoke(
@@ -99,12 +99,12 @@ def take_turn(run: Run, worker: Worker, role: Role, brief: Brief) -> Taken:
         paths = listing([change.path for change in changes])
         summary = f"Files changed during a read-only turn, by the worker or someone else: {paths}"
         raise Stop(Reason.VIOLATION, summary, next=f"router show {run.id} --diff")  # undo might revert a person's edit
-    return Taken(worker, outcome, parse_reply(outcome.answer))
+    return TakenTurn(worker, outcome, parse_reply(outcome.answer))
 
 
 def credit(run: Run, worker: Worker) -> None:
     """Make this the worker that the report names and that `resume` continues."""
-    run.mark(worker=worker)
+    run.update_trail(worker=worker)
     run.update(engine=worker.engine, model=worker.model, thread_id=worker.thread_id)
 
 

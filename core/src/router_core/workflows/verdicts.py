@@ -10,8 +10,8 @@ from router_core.home import make_private_folder
 from router_core.runs.queue import checkout_lock, runs_in_the_way
 from router_core.runs.records import Record
 from router_core.values.result import Reason, Undone
-from router_core.workflows.configure import trust_project_config
 from router_core.workflows.images import digest
+from router_core.workflows.project_trust import trust_project_config
 from router_core.workflows.recovery import settle
 from router_core.workflows.run import Run
 from router_core.workspace.history import Conflict

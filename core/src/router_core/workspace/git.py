@@ -25,15 +25,16 @@ class Git:
     """For commands that only read, and that apply no filter or diff driver to a repository's files."""
 
     def __init__(self, env: Mapping[str, str], checkout: Path) -> None:
-        self._program = git_program(env, checkout)
-        self._env = {name: value for name, value in env.items() if not name.startswith("GIT_")} | _INERT
+        self.argv = str(git_program(env, checkout)), "-c", "core.fsmonitor="
+        self.env = {name: value for name, value in env.items() if not name.startswith("GIT_")} | _INERT
 
     def start(self, cwd: Path, *args: str, out: IO[bytes], env: Mapping[str, str] = {}) -> Callable[[], None]:
         """Return a function that waits for the command, and raises RouterError if it failed."""
         errors = tempfile.TemporaryFile()  # noqa: SIM115 - closed by wait()
         with open(os.devnull, "rb") as nothing:
-            argv = [str(self._program), "-c", "core.fsmonitor=", *args]
-            child = Child(argv, env={**self._env, **env}, cwd=cwd, stdin=nothing, stdout=out, stderr=errors)
+            child = Child(
+                [*self.argv, *args], env={**self.env, **env}, cwd=cwd, stdin=nothing, stdout=out, stderr=errors
+            )
 
         def wait() -> None:
             with errors:

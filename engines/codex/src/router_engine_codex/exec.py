@@ -1,8 +1,8 @@
 """codex-exec: the user's own Codex model, for complex and high-risk work."""
 
 from router_core import Bid, EngineInfo, Invocation, Kind, Outcome, Output, Reading, Turn, hookimpl
+from router_engine_codex.hooks import *  # noqa: F403
 from router_engine_codex.settings import describe
-from router_engine_codex.shared import *  # noqa: F403
 
 _BIDS = {
     Kind.COMPLEX: Bid(0.8, "complex or multi-file work"),

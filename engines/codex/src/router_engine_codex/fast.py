@@ -3,8 +3,8 @@
 from attrs import evolve
 
 from router_core import Bid, EngineInfo, Invocation, Kind, Outcome, Output, Reading, Turn, hookimpl
+from router_engine_codex.hooks import *  # noqa: F403
 from router_engine_codex.settings import describe
-from router_engine_codex.shared import *  # noqa: F403
 
 
 @hookimpl

@@ -5,8 +5,8 @@ from pathlib import Path
 from attrs import evolve
 
 from router_core import Bid, EngineInfo, Invocation, Kind, Outcome, Output, Reading, Setup, Turn, hookimpl
+from router_engine_codex.hooks import *  # noqa: F403
 from router_engine_codex.settings import describe
-from router_engine_codex.shared import *  # noqa: F403
 
 _NO_IMAGE = "Codex has its image tool only with a paid ChatGPT login, not with an API key. Check: codex login status"
 

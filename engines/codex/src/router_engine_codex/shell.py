@@ -2,7 +2,6 @@
 
 import os
 import shlex
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from router_core import Turn
@@ -28,7 +27,7 @@ def command_environment(turn: Turn, config: CodexConfig, temp: Path | None) -> t
     setup = turn.setup
     provider_keys = (config.text("model_providers", name, "env_key") for name in config.names("model_providers"))
     secrets = [*CREDENTIALS, *filter(None, provider_keys)]
-    env = {name: "" for name in setup.env if any(fnmatchcase(name, secret) for secret in secrets)}
+    env = dict.fromkeys(setup.variables(secrets), "")
     whole = config.text("shell_environment_policy", "set", "PATH") or setup.env.get("PATH", os.defpath)
     env["PATH"] = commands_path(setup, whole)
     if temp:

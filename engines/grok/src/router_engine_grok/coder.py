@@ -25,13 +25,13 @@ def router_classify(reading: Reading) -> Bid | None:
 
 @hookimpl
 def router_spawn(turn: Turn) -> Invocation:
-    from router_engine_grok import launch
+    from router_engine_grok import command
 
-    return launch.coder(turn)
+    return command.coder(turn)
 
 
 @hookimpl
 def router_report(turn: Turn, output: Output) -> Outcome:
-    from router_engine_grok import stream
+    from router_engine_grok import events
 
-    return stream.outcome(turn, output)
+    return events.outcome(turn, output)

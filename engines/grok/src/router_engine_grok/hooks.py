@@ -21,14 +21,14 @@ def router_locate(setup: Setup) -> Path:
 
 @hookimpl
 def router_progress(news: Transcript, progress: Progress) -> Progress | None:
-    from router_engine_grok import stream
+    from router_engine_grok import events
 
-    return stream.progress(news, progress)
+    return events.progress(news, progress)
 
 
 @hookimpl
 def router_diagnose(setup: Setup) -> list[Diagnosis]:
-    from router_engine_grok.doctor import diagnose
+    from router_engine_grok.diagnosis import diagnose
 
     return diagnose(setup)
 

@@ -18,13 +18,13 @@ def router_classify(reading: Reading) -> Bid | None:
 
 @hookimpl
 def router_spawn(turn: Turn) -> Invocation:
-    from router_engine_grok import launch
+    from router_engine_grok import command
 
-    return launch.researcher(turn)
+    return command.researcher(turn)
 
 
 @hookimpl
 def router_report(turn: Turn, output: Output) -> Outcome:
-    from router_engine_grok import stream
+    from router_engine_grok import events
 
-    return stream.with_sources(stream.outcome(turn, output), output.stdout, resumed=bool(turn.thread_id))
+    return events.with_sources(events.outcome(turn, output), output.stdout, resumed=bool(turn.thread_id))

@@ -3,7 +3,6 @@
 import re
 import shlex
 from collections.abc import Mapping
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -43,4 +42,4 @@ def _keys(setup: Setup, config: Mapping[str, Any]) -> list[str]:
     for model in (*config.get("model", {}).values(), *config.get("model_providers", {}).values()):
         named = model.get("env_key", [])
         globs += [named] if isinstance(named, str) else named
-    return [name for name in setup.env if name.isidentifier() and any(fnmatchcase(name, glob) for glob in globs)]
+    return list(filter(str.isidentifier, setup.variables(globs)))

@@ -2,7 +2,6 @@
 
 import shlex
 import uuid
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -65,7 +64,7 @@ def router_spawn(turn: router.Turn) -> router.Invocation:
 
 def _shell(turn: router.Turn) -> str:
     """The script that each command goes through, which takes away the keys and the network."""
-    unset = [f"-u{name}" for name in turn.setup.env if any(fnmatchcase(name, glob) for glob in _CREDENTIALS)]
+    unset = [f"-u{name}" for name in turn.setup.variables(_CREDENTIALS)]
     argv = [*router.command_prefix(turn.rights), "/usr/bin/env", *unset]
     return f'exec {shlex.join(argv)} bash -c "$1"\n'
 
