@@ -37,6 +37,11 @@ def test_bad_input_exits_2_with_its_cause_and_starts_nothing(stage, command, cau
     assert not list(stage.state.glob("runs/*"))
 
 
+def test_last_in_a_deleted_folder_names_the_cause(stage):
+    printed = stage.run("sh", "-c", f"mkdir gone; cd gone; rmdir ../gone; {ROUTER} undo last")
+    assert (printed.exit_code, printed.stderr) == (2, "router: the working directory is not a folder: .\n")
+
+
 def test_a_worker_is_refused(stage):
     stage.env["ROUTER_RUN"] = "r2345678"
     printed = stage.router("delegate", "Fix it")

@@ -45,6 +45,13 @@ def test_a_clean_review_succeeds_and_can_be_asked_about(stage, model, release):
     assert (again["status"], again["usage"]["input_tokens"]) == ("success", 100)
 
 
+def test_a_review_stays_read_only_when_asked_for_more_and_says_so(stage, model):
+    model.script(Run("echo 'x = 1' > a.py"), verdict(stage))
+    report = stage.delegate("codex-review", "--sandbox", "danger-full-access", FOCUS)
+    assert "--sandbox had no effect" in report["notes"]
+    assert (stage.repo / "a.py").read_text() == "x = 2\n"
+
+
 def test_a_patch_called_incorrect_without_findings_is_no_clean_review(stage, model, release):
     model.script(verdict(stage, correctness="patch is incorrect"))
     report = stage.delegate("codex-review", FOCUS)

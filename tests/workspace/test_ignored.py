@@ -11,6 +11,8 @@ from router_core.workspace.checkout import find_checkout
         ({".gitignore": "*\n"}, True),
         ({".git/info/exclude": "/scratch\n"}, True),
         ({"scratch/.gitignore": "/proj\n"}, True),
+        ({"../home/.config/git/ignore": "proj/\n"}, True),
+        ({"../home/.gitconfig": "[core]\nexcludesFile = ~/mine\n", "../home/mine": "scratch\n"}, True),
         ({".gitignore": "proj\n", "scratch/.gitignore": "!proj\n"}, False),
         ({".gitignore": "*.o\n"}, False),
     ],
@@ -19,12 +21,12 @@ def test_an_ignored_working_directory_is_its_own_checkout(site, rules, alone):
     site.commit({"other/scratch/proj/a": "", "scratch/project/a": ""})
     site.write({**rules, "scratch/proj/a": ""})
     cwd = site.root / "scratch/proj"
-    assert find_checkout(cwd) == (cwd if alone else site.root)
+    assert find_checkout(cwd, site.env) == (cwd if alone else site.root)
 
 
 def test_an_ignored_working_directory_with_tracked_files_stays_in_its_repository(site):
     site.commit({".gitignore": "*\n", "config/editor/deep/init": ""})
-    assert find_checkout(site.root / "config/editor") == site.root
+    assert find_checkout(site.root / "config/editor", site.env) == site.root
 
 
 @pytest.mark.usefixtures("settled")

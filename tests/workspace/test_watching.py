@@ -14,10 +14,10 @@ from router_core.workspace.git import git_program
 def test_the_checkout_is_the_nearest_folder_with_git_else_the_folder_itself(site):
     site.write({"outer/.git/HEAD": "", "outer/inner/.git": "gitdir: x", "outer/inner/a/f": "", "plain/f": ""})
     (site.root / "link").symlink_to("outer/inner/a")
-    assert find_checkout(site.root / "link") == site.root / "outer/inner"
-    assert find_checkout(site.root / "outer") == site.root / "outer"
+    assert find_checkout(site.root / "link", site.env) == site.root / "outer/inner"
+    assert find_checkout(site.root / "outer", site.env) == site.root / "outer"
     (site.root / ".git").mkdir()  # as a sandbox's mount point is
-    assert find_checkout(site.root / "plain") == site.root / "plain"
+    assert find_checkout(site.root / "plain", site.env) == site.root / "plain"
 
 
 def test_a_git_planted_in_the_checkout_is_never_used(site):

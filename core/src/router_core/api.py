@@ -224,9 +224,9 @@ class Router:
         return configure(self._env, self._home, self._store, self._lead(), request)
 
     def _checkout(self) -> Path:
-        from router_core.workspace.checkout import find_checkout
+        from router_core.workspace.checkout import existing_folder, find_checkout
 
-        return find_checkout(self._here)
+        return find_checkout(existing_folder(self._here, "the working directory"), self._env)
 
     def _record(self, run_id: str, *, to_change: bool = False) -> Record:
         from router_core.runs.records import Record

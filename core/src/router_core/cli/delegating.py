@@ -142,7 +142,7 @@ def route(task: str | None, file: Path | None, cwd: Path, offline: bool, as_json
 @click.option("--risk", type=_choice("auto", "low"), default="auto", help="`low` if the message only sounds risky.")
 @waiting_options
 def resume(run_id: str, message: str | None, file: Path | None, risk: str, **waiting: Any) -> None:
-    """Continue a run's thread, with the same rights, model and checks.
+    """Continue a run's thread. The rights, model and checks stay the same.
 
     \b
       router resume last "Use UTC"

@@ -51,7 +51,7 @@ def install(
 @click.command()
 @_target_options
 def uninstall(names: tuple[str, ...], plugin: Path | None, dry_run: bool, as_json: bool) -> None:
-    """Put the hosts' files back as they were, keeping what you have changed in them since."""
+    """Put the hosts' files back as they were. What you have changed in them since stays."""
     from router_core.hosts.installer import Installer
 
     _print_reports(Installer(os.environ, Router().config, names, plugin).uninstall(dry_run=dry_run), as_json)

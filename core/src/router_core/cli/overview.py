@@ -29,7 +29,7 @@ def engines(as_json: bool) -> None:
 @click.command()
 @json_option
 def doctor(as_json: bool) -> None:
-    """Examine config, sandbox, engines and hosts, and say how to mend each problem. Calls no model."""
+    """Examine config, sandbox, engines and hosts. It gives a remedy for each problem, and calls no model."""
     found = Router().doctor()
     if as_json:
         print_json(found)
@@ -47,7 +47,7 @@ def doctor(as_json: bool) -> None:
 @click.option("--days", type=click.FloatRange(0), default=30, show_default=True, help="The period to sum up.")
 @json_option
 def stats(days: float, as_json: bool) -> None:
-    """Sum up the stored runs by engine, with each vendor's last known quota. A dash means unknown."""
+    """Sum up the stored runs by engine, and each vendor's quota. A dash means unknown."""
     found = Router().stats(days=days)
     if as_json:
         print_json(found)

@@ -116,7 +116,7 @@ def cancel(run_id: str, as_json: bool) -> None:
 @_candidate_option
 @json_option
 def accept(run_id: str, candidate: int | None, as_json: bool) -> None:
-    """Record that the lead accepts a run, applying the chosen candidate if none was."""
+    """Record that the lead accepts a run. This applies the chosen candidate, if none was."""
     print_result(Router().accept(run_id, candidate=candidate), as_json=as_json)
 
 
@@ -125,7 +125,7 @@ def accept(run_id: str, candidate: int | None, as_json: bool) -> None:
 @click.option("--force", is_flag=True, help="Also overwrite files that have changed since. They are kept too.")
 @json_option
 def undo(run_id: str, force: bool, as_json: bool) -> None:
-    """Put back exactly what was there before a run, keeping a copy of what that overwrites."""
+    """Put back exactly what was there before a run. What that overwrites is kept."""
     undone = Router().undo(run_id, force=force)
     if as_json:
         print_json(undone)

@@ -23,6 +23,7 @@ from router_core.workflows.context import Context
 from router_core.workflows.stop import Stop
 
 _SPECIALTIES: dict[Kind | None, Purpose] = {Kind.REVIEW: "review", Kind.IMAGE: "image", Kind.RESEARCH: "research"}
+_READ_ONLY = ("review", "research")
 
 
 @frozen
@@ -68,8 +69,10 @@ def admit(configured: Configured) -> Admission:
         return Admission(job, context, Stop(Reason.CONTROLLER, f"Handed back: {route.why}", next=way), usage)
     _refuse_misfit_options(job, info)
     outbid = [offer for offer in route.runners_up if offer.unavailable and offer.score > route.score]
-    notes = (*configured.notes, *(f"passed over {offer.engine}: {offer.unavailable}" for offer in outbid[:1]))
-    return Admission(_prepared(context, job, info), context, None, usage, notes)
+    notes = [*configured.notes, *(f"passed over {offer.engine}: {offer.unavailable}" for offer in outbid[:1])]
+    if purpose in _READ_ONLY and request.sandbox not in (None, Sandbox.READ_ONLY):
+        notes.append(f"ran read-only, as {purpose} always does: --sandbox had no effect")
+    return Admission(_prepared(context, job, info), context, None, usage, tuple(notes))
 
 
 def refuse_wider_rights(rights: Rights, project: ProjectConfig) -> None:
@@ -108,7 +111,7 @@ def _purpose(request: Request, route: Route, info: EngineInfo, *, checked: bool)
 
 
 def _rights(request: Request, purpose: Purpose) -> Rights:
-    if purpose in ("review", "research"):
+    if purpose in _READ_ONLY:
         return Rights(Sandbox.READ_ONLY, request.network)
     default = Sandbox.READ_ONLY if purpose == "answer" else Sandbox.WORKSPACE_WRITE
     return Rights(request.sandbox or default, request.network, request.add_dirs)

@@ -23,7 +23,7 @@ from router_core.workflows.context import Context
 from router_core.workflows.finish import finish, reopen, wind_up
 from router_core.workflows.recovery import settle
 from router_core.workflows.run import Run
-from router_core.workspace.checkout import find_checkout, is_repository
+from router_core.workspace.checkout import find_repository
 
 _LOCK_POLL_SECONDS = 0.1
 
@@ -109,7 +109,7 @@ def _turn_in_queue(run: Run) -> Iterator[None]:
         lifeline.sleep_while_alive(nearest.folder, 1, held=run.held)
         run.heed_interruptions()
         settle(nearest, context.env)
-    added = filter(is_repository, map(find_checkout, run.job.rights.add_dirs))
+    added = filter(None, map(find_repository, run.job.rights.add_dirs))
     checkouts = set() if access == "none" else {run.checkout, *added}
     while True:
         with ExitStack() as locks:

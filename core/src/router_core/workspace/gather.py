@@ -14,7 +14,7 @@ from attrs import Factory, frozen
 from router_core.errors import RouterError
 from router_core.values.snapshots import TOOL_CACHES
 from router_core.workspace.git import Git, git_folders
-from router_core.workspace.patterns import read_gitignore, read_patterns
+from router_core.workspace.patterns import read_excludes, read_gitignore
 from router_core.workspace.rules import Rules
 from router_core.workspace.vault import digest
 
@@ -35,7 +35,6 @@ class Gatherer:
     def __init__(self, checkout: Path, rules: Rules, last: Answers, env: Mapping[str, str]) -> None:
         self._checkout, self._rules, self._last, self._env = checkout, rules, last, env
         self._git = Git(env, checkout)
-        self._config = Path(env.get("XDG_CONFIG_HOME") or f"{env.get('HOME', '')}/.config", "git")
         self._pending: dict[str, Callable[[], bytes]] = {}
         self._tracked: dict[str, list[str]] = {}
         self._stamps: dict[str, str] = {}
@@ -66,15 +65,14 @@ class Gatherer:
         inputs = (
             own / "index",
             shared / "config",
-            self._config / "config",
+            self._git.user_folder / "config",
             Path(self._env.get("HOME", ""), ".gitconfig"),
         )
         self._stamps[folder] = ascii(list(map(_stamp, inputs)))
         if self._stamps[folder] != self._last.stamps.get(folder):
             self._ask(folder)
         self._rules.tracked[folder] = self._last.tracked.get(folder, [])
-        global_excludes = read_patterns(self._checkout / self._excludes_file)
-        self._rules.excludes[folder] = f"{global_excludes}\n{read_patterns(shared / 'info/exclude')}"
+        self._rules.excludes[folder] = read_excludes(self._checkout / self._excludes_file, shared)
 
     def _ask(self, folder: str) -> None:
         if len(self._pending) >= _GITS_AT_ONCE:
@@ -98,10 +96,7 @@ class Gatherer:
 
     @cached_property
     def _excludes_file(self) -> str:
-        if not self._pending:
-            return self._last.excludes_file
-        setting = ("config", "-z", "--type=path", f"--default={self._config}/ignore", "--get", "core.excludesFile")
-        return os.fsdecode(self._git.ask(self._checkout, *setting)()[:-1])
+        return self._git.excludes_file(self._checkout) if self._pending else self._last.excludes_file
 
 
 def _stamp(file: Path) -> object:

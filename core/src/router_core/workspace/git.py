@@ -27,6 +27,7 @@ class Git:
     def __init__(self, env: Mapping[str, str], checkout: Path) -> None:
         self.argv = str(git_program(env, checkout)), "-c", "core.fsmonitor="
         self.env = {name: value for name, value in env.items() if not name.startswith("GIT_")} | _INERT
+        self.user_folder = Path(env.get("XDG_CONFIG_HOME") or f"{env.get('HOME', '')}/.config", "git")
 
     def start(self, cwd: Path, *args: str, out: IO[bytes], env: Mapping[str, str] = {}) -> Callable[[], None]:
         """Return a function that waits for the command, and raises RouterError if it failed."""
@@ -56,6 +57,11 @@ class Git:
                 return out.read()
 
         return answer
+
+    def excludes_file(self, repository: Path) -> str:
+        """The user's own ignore file."""
+        setting = ("config", "-z", "--type=path", f"--default={self.user_folder}/ignore", "--get", "core.excludesFile")
+        return os.fsdecode(self.ask(repository, *setting)()[:-1])
 
 
 def git_folders(repository: Path) -> tuple[Path, Path]:

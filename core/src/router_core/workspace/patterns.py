@@ -40,6 +40,10 @@ def read_patterns(file: Path) -> str:
     return os.fsdecode(file.read_bytes()) if os.path.isfile(file) and os.access(file, os.R_OK) else ""
 
 
+def read_excludes(users_file: Path, git_folder: Path) -> str:
+    return f"{read_patterns(users_file)}\n{read_patterns(git_folder / 'info/exclude')}"
+
+
 def read_gitignore(folder: Path) -> str:
     return "" if (file := folder / ".gitignore").is_symlink() else read_patterns(file)
 
