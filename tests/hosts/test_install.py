@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import sys
 import tomllib
 
@@ -72,6 +73,60 @@ def test_uninstall_keeps_what_the_user_has_changed_since(stage, monkeypatch, upd
     assert (stage.home / SKILL).read_text() == "my own version"
     for name, text in HOMES["usual"].items():
         assert (stage.home / name).read_text() == edit(name, text)
+
+
+def test_an_update_mends_a_server_entry_and_keeps_the_users_edits_to_it(stage, monkeypatch):
+    stage.write(HOMES["usual"], stage.home)
+    install(stage)
+    text = (stage.home / CODEX).read_text().replace("env_vars = [", 'env_vars = ["JAVA_HOME", ')
+    stage.write({CODEX: text.replace('delegate = {approval_mode = "approve"},', "")}, stage.home)
+    assert install(stage)[1].files == {str(stage.home / CODEX): "keep edited"}
+    stage.env["OPENAI_ADMIN_KEY"] = "made-up"
+    for command in "/bin/sh", "/bin/true":
+        monkeypatch.setattr("router_core.hosts.content._COMMAND", (command,))
+        install(stage)
+        server = tomllib.loads((stage.home / CODEX).read_text())["mcp_servers"]["router"]
+        assert (server["command"], server["args"]) == (command, ["mcp"])
+        assert {"JAVA_HOME", "OPENAI_ADMIN_KEY"} <= set(server["env_vars"])
+        assert "delegate" not in server["tools"]
+        assert states(stage) == ["installed"] * 2
+    uninstall(stage)
+    assert (stage.home / CODEX).read_text() == HOMES["usual"][CODEX]
+
+
+@pytest.mark.parametrize("first", BOTH)
+def test_hosts_can_share_their_skills_and_rules(stage, tree, first):
+    stage.write({RULES: "no newline", ".claude/skills/own/SKILL.md": "Mine", CODEX: ""}, stage.home)
+    (stage.home / ".codex/skills").symlink_to("../.claude/skills")
+    (stage.home / ".codex/AGENTS.md").symlink_to("../.claude/CLAUDE.md")
+    before = tree()
+    install(stage)
+    install(stage, lang="zh-CN")
+    (report,) = Installer(stage.env, Config, [first]).uninstall()
+    assert "keep shared" in report.files.values()
+    assert "混合模式" in (stage.home / ".codex/skills/router-hybrid/SKILL.md").read_text()
+    assert sorted(states(stage)) == ["installed", "not installed"]
+    uninstall(stage)
+    assert tree() == before
+
+
+def test_an_installation_whose_record_is_lost_is_taken_over(stage):
+    stage.write(HOMES["usual"], stage.home)
+    install(stage)
+    shutil.rmtree(stage.state)
+    install(stage)
+    assert states(stage) == ["installed"] * 2
+    uninstall(stage)
+    assert not (stage.home / SKILL).exists()
+    assert {name: (stage.home / name).read_text() for name in HOMES["usual"]} == HOMES["usual"]
+
+
+def test_an_installation_is_found_after_its_folder_becomes_a_link(stage):
+    install(stage)
+    (stage.home / ".codex").symlink_to((stage.home / ".codex").rename(stage.home / "dotfiles"))
+    assert states(stage) == ["installed"] * 2
+    uninstall(stage)
+    assert not (stage.home / SKILL).exists()
 
 
 def test_symlinks_and_modes_survive(stage, tree):

@@ -152,5 +152,8 @@ def test_both_hosts_can_add_the_plugin(stage, claude_model):
     assert "No runs in this workspace." in claude_model.requests[1].text
     assert "pass off your own answer" in model.requests[0].text
     assert_only_the_report_arrived(stage, model.requests[0], model.requests[-1])
+    claude_model.script(tool("mcp__plugin_router_router__mode", mode="hybrid"), Say("Done."))
+    printed = stage.run("claude", "-p", "/router:router-hybrid", "--output-format=json", "--permission-mode=default")
+    assert mode_of(stage, "CLAUDE_CODE_SESSION_ID", printed.json["session_id"]) == "hybrid"
     stage.router("uninstall", "--as-plugin", market)
     assert not market.exists()

@@ -1,6 +1,7 @@
 """Works out what must happen to one file."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,7 +14,7 @@ from router_core.hosts.parts import PARTS
 
 _BOM = "\ufeff"
 
-Action = Literal["create", "add to", "update", "remove from", "delete", "unchanged", "keep edited"]
+Action = Literal["create", "add to", "update", "remove from", "delete", "unchanged", "keep edited", "keep shared"]
 
 
 @frozen
@@ -33,23 +34,43 @@ def plan_edit(path: Path, kind: str, wanted: Any, entry: Entry | None) -> Edit:
     """`wanted` is None to take our part out."""
     old = read_text(path)
     found = _find(path, kind, old)
-    if found == wanted:
-        return Edit(path, "unchanged", old, old, entry)
     if found is not None and not entry:
-        what = "is" if kind == "file" else "has a part named router that is"
-        raise UsageError(f"{path} {what} not from `router install`: move it away, then rerun")
-    if entry and found is not None and found not in entry.parts and (wanted is not None or kind == "file"):
-        return Edit(path, "keep edited", old, old, entry)
+        if found != wanted:
+            what = "is" if kind == "file" else "has a part named router that is"
+            raise UsageError(f"{path} {what} not as `router install` writes it: move it away, then rerun")
+        entry = Entry(kind, None, (found,))  # ours, though its record is gone
+    # Uninstalling takes out even an edited part of a shared file. Only a file of its own is the user's to keep.
+    edited = entry and found not in (None, wanted, *entry.parts) and (wanted is not None or kind == "file")
+    written = _merged(found, entry.parts, wanted) if entry and edited else wanted
+    if written == found:
+        current = Entry(kind, entry.original, (wanted,)) if entry and wanted and not edited else entry
+        return Edit(path, "keep edited" if edited else "unchanged", old, old, current)
     if old is not None and not os.access(path, os.W_OK):
         raise UsageError(f"{path} is read-only")
     original = _without(kind, old, entry) if entry and old is not None and found is not None else old
-    new = original if wanted is None else _with(kind, original, wanted)
-    if _find(path, kind, new) != wanted:
+    new = original if written is None else _with(kind, original, written)
+    if _find(path, kind, new) != written:
         raise UsageError(f"{path} is laid out in a way that the router cannot edit safely")
-    parts = tuple(part for part in (found, wanted) if part is not None)
+    before = entry.parts[-1] if entry and edited else found
+    parts = tuple(part for part in (before, wanted) if part is not None)
     in_place: Action = "add to" if found is None else "remove from" if wanted is None else "update"
     action: Action = "create" if old is None else "delete" if new is None else in_place
     return Edit(path, action, old, new, Entry(kind, original, parts))
+
+
+def _merged(found: Any, earlier: Sequence[Any], wanted: Any) -> Any:
+    """The user's version, with our update wherever they left one of our `earlier` versions alone."""
+    if found in earlier:
+        return wanted
+    if isinstance(found, dict) and isinstance(wanted, dict):
+        tables = [each for each in earlier if isinstance(each, dict)]
+        keys = {**found, **wanted}
+        values = {key: _merged(found.get(key), [each.get(key) for each in tables], wanted.get(key)) for key in keys}
+        return {key: value for key, value in values.items() if value is not None}
+    if isinstance(found, list) and isinstance(wanted, list):
+        known = [*found, *(item for each in earlier if isinstance(each, list) for item in each)]
+        return found + [item for item in wanted if item not in known]
+    return found
 
 
 def _find(path: Path, kind: str, text: str | None) -> Any:

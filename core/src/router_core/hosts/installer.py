@@ -1,6 +1,7 @@
 """Installs and uninstalls. The ledger is written ahead of the files, so a run that is cut short loses nothing."""
 
 import fcntl
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -16,7 +17,7 @@ from router_core.hosts.content import Piece, host_pieces, plugin_pieces
 from router_core.hosts.edits import Edit, plan_edit
 from router_core.hosts.files import read_text, replace_text
 from router_core.hosts.health import faults, is_present
-from router_core.hosts.ledger import Choices, Ledger, back_up, ledger_file, read_ledger
+from router_core.hosts.ledger import Choices, Entry, Ledger, back_up, ledger_file, read_ledger
 from router_core.hosts.table import HOSTS, PRE_APPROVED, Host
 from router_core.plugins.loader import Plugins
 from router_core.values.config import Config
@@ -55,13 +56,13 @@ class Installer:
         if plugin and names:
             raise UsageError("--as-plugin serves every host, so it takes no --host")
         self._env, self._config, self._state = env, config, Home(env).state
-        self._targets = [self._target(host.name, host.folder(env), host) for host in HOSTS if host.name in names]
+        self._hosts = [self._target(host.name, host.folder(env), host) for host in HOSTS]
+        self._targets = [each for each in self._hosts if each.name in names]
         if plugin:
             self._targets = [self._target("plugin", plugin.resolve(), None)]
         elif not names or "all" in names:
-            every = (self._target(host.name, host.folder(env), host) for host in HOSTS)
             self._targets = [
-                each for each in every if each.ledger_file.exists() or (each.host and is_present(each.host, env))
+                each for each in self._hosts if each.ledger_file.exists() or (each.host and is_present(each.host, env))
             ]
 
     def install(
@@ -119,8 +120,10 @@ class Installer:
             return Report(target.name, target.folder, "not installed")
         edits = self._plan(target, ledger, choices)
         backup = back_up(target.ledger_file, "install" if choices else "uninstall", [edit.path for edit in edits])
-        missing = {folder for edit in edits for folder in edit.path.resolve().parents if not folder.exists()}
-        made = tuple(sorted({*ledger.made_folders, *missing}, reverse=True))
+        ours = {folder for each in self._hosts for folder in read_ledger(each.ledger_file).made_folders}
+        above = {folder for edit in edits for folder in edit.path.resolve().parents}
+        new = {folder for folder in above if folder in ours or not folder.exists()}
+        made = tuple(sorted({*ledger.made_folders, *new}, reverse=True))
         entries = {str(edit.path): edit.entry for edit in edits if edit.entry}
         replace_text(target.ledger_file, codec.dumps(Ledger(choices or ledger.choices, entries, made)))
         for edit in edits:
@@ -140,8 +143,14 @@ class Installer:
     def _plan(self, target: _Target, ledger: Ledger, choices: Choices | None) -> list[Edit]:
         unwanted = {name: Piece(Path(name), entry.kind, None) for name, entry in ledger.entries.items()}
         pieces = unwanted | {str(piece.path): piece for piece in self._pieces(target, choices)}
+        # Through a symlink, two hosts can have one file. The latest record of it is the true one.
+        latest = _entries_by_file(self._hosts if target.host else [target])
+        still_used = _entries_by_file(each for each in self._hosts if each not in self._targets)
         return [
-            plan_edit(piece.path, piece.kind, piece.part, ledger.entries.get(name)) for name, piece in pieces.items()
+            Edit(piece.path, "keep shared", None, None, None)
+            if piece.part is None and piece.path.resolve() in still_used
+            else plan_edit(piece.path, piece.kind, piece.part, latest.get(piece.path.resolve()))
+            for piece in pieces.values()
         ]
 
     def _pieces(self, target: _Target, choices: Choices | None) -> Iterable[Piece]:
@@ -161,6 +170,11 @@ class Installer:
     def _language(self) -> str:
         locale = next(filter(None, map(self._env.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "")
         return "zh-CN" if locale.lower().startswith("zh") else "en"
+
+
+def _entries_by_file(targets: Iterable[_Target]) -> dict[Path, Entry]:
+    files = sorted(filter(Path.exists, (target.ledger_file for target in targets)), key=os.path.getmtime)
+    return {Path(name).resolve(): entry for file in files for name, entry in read_ledger(file).entries.items()}
 
 
 def _actions(edits: list[Edit]) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """All that differs between the hosts."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -33,7 +34,8 @@ class Host:
     chat_file: str | None = None
 
     def folder(self, env: Mapping[str, str]) -> Path:
-        return Path(env.get(self.folder_variable) or _home(env) / f".{self.name}").resolve()
+        """Links are not followed, so an installation is still found after the folder moves and leaves one."""
+        return Path(os.path.abspath(env.get(self.folder_variable) or _home(env) / f".{self.name}"))
 
     def registry_file(self, env: Mapping[str, str]) -> Path:
         in_home = self.registry_in_home and not env.get(self.folder_variable)
