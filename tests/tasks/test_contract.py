@@ -72,6 +72,30 @@ def test_a_contract_reads_the_same_however_it_is_written(heading, names, start, 
         ("- `false` passes", ["false"]),
         ("```\n.venv/bin/pytest -q\n```", [".venv/bin/pytest -q"]),
         ("```\nscripts/check.sh\n```", ["scripts/check.sh"]),
+        ("```sh\ncd web && npm ci\nnpm test\n```", ["set -e\ncd web && npm ci\ntest $? = 0\nnpm test"]),
+        ("```sh\ntox\ncd a && make\ncd b && make\n```", ["tox", "cd a && make", "cd b && make"]),
+        ("$ cd web\n$ npm test", ["set -e\ncd web\nnpm test"]),
+        ("- `tox` passes\n\n**Note:** the next is slow.\n\n- `make` passes", ["tox", "make"]),
+        ("- **Output:** it prints 3\n- **Tests:** `tox` passes", ["tox"]),
+        ("### Output\n$ rm -r out\n### Lint\n$ ruff check .\n## Later\n$ make", ["ruff check ."]),
+        ("- Lint: `ruff check .`\n- pytest -q\n- make it.", ["ruff check .", "pytest -q"]),
+        ("- `npm run build` completes without errors\n- 执行 `make` 不报错", ["npm run build", "make"]),
+        ("- It handles days\n```sh\ntox\n```", ["tox"]),
+        ("Before you finish, run all of these from the top folder:\n```sh\ntox\n```", ["tox"]),
+        ("These must not fail:\n- `tox`\n\n以下命令不报错：\n- `make`", ["tox", "make"]),
+        ("- The docs tests pass:\n```sh\ntox -e docs\n```", ["tox -e docs"]),
+        ("- It prints:\n```\n3\n```\n- `tox`", ["tox"]),
+        ("- `tox` passes and the README says:\n```sh\nmake reset\n```", ["tox"]),
+        ("Do NOT run this, I will do it myself:\n```bash\ngit clean -fdx\n```", []),
+        ("Do not run the next command.\n\n$ git clean -fdx", []),
+        ("- The README tells people to reset with:\n  ```bash\n  git clean -fdx\n  ```", []),
+        ("This must fail:\n```sh\nmytool --bad\n```", []),
+        ("Never run these:\n- `git clean -fdx`\n- `make deploy`", []),
+        ("不要运行：\n```sh\nmake deploy\n```", []),
+        ("### Rollout\n```sh\nmake deploy\n```\n### Deploy\n$ make deploy", []),
+        ("**Rollback:** as follows\n- `git reset --hard`", []),
+        ("Rollback:\n- `git reset --hard`", []),
+        ("- `git status` is clean", []),
         ("- The new test fails when running `pytest -q`", []),
         ("- No tests fail, and nobody has to run `git clean -fd`", []),
         ("- It prints:\n```\nfalse\n```", []),
@@ -145,6 +169,11 @@ def test_a_heading_inside_a_fence_is_text():
     assert commands("Document this format:\n```md\n## Acceptance\n$ rm -r x\n```") == []
 
 
+def test_commands_that_are_only_shown_stay_in_view_as_part_of_their_sentence():
+    parsed = parse_task("## Acceptance\n### Backend\n- The README says:\n```sh\nmake reset\n```")
+    assert [(each.text, each.prose) for each in parsed.criteria] == [("The README says: make reset", True)]
+
+
 def test_a_criterion_that_asks_for_more_than_its_command_stays_prose():
     (criterion,) = parse_task("## Acceptance\n- `pytest -q` passes and the README explains the flag").criteria
     assert (criterion.commands, criterion.prose) == (("pytest -q",), True)
@@ -158,6 +187,10 @@ def test_a_criterion_that_asks_for_more_than_its_command_stays_prose():
         ("`src/**` except `src/b/`", ["docs/x.md", "setup.py", "src/b/c.py", "tests/test_a.py"]),
         ("Do not touch setup.py.", ["setup.py"]),
         ("只改 src/，setup.py 不要改", ["docs/x.md", "setup.py", "tests/test_a.py"]),
+        ("Do not touch:\n\n- src/b/\n- setup.py", ["setup.py", "src/b/c.py"]),
+        ("- src/\nOff limits:\n- src/b/\n\n- docs/\nAlso fine:\n- tests/", ["setup.py", "src/b/c.py"]),
+        ("- src/ (don't reformat it)\n- docs/\n- tests/\n- src/b/ (do not edit)", ["setup.py", "src/b/c.py"]),
+        ("setup.py must not be changed.", ["setup.py"]),
         ("- src\n- tests", ["docs/x.md", "setup.py"]),
         ("Only the `parse_duration` function and/or its callers.", []),
         ("Keep it small, e.g. one function.", []),

@@ -17,7 +17,8 @@ _SECTIONS = {
     "output": "output|outputs|expected output|deliverable|deliverables|输出|输出要求|产出|交付|交付物",
     "scope": "scope|in scope|范围|修改范围|改动范围",
     "decisions": "decisions|locked decisions|决策|决定|已定决策|已确定的决策",
-    "other": "notes|note|rollback|cleanup|回滚|out of scope|non-goals|references|备注|说明|参考",
+    "note": "note|注|注意|备注",
+    "other": "notes|rollback|rollout|cleanup|回滚|out of scope|non-goals|references|说明|参考",
 }
 _SECTION_OF = {name: section for section, names in _SECTIONS.items() for name in names.split("|")}
 _HEADING = re.compile(
@@ -39,19 +40,32 @@ def parse_task(text: str) -> Task:
 def _sections(text: str) -> dict[str, list[Block]]:
     sections: dict[str, list[Block]] = defaultdict(list)
     current, rank = "other", _PLAIN
+    acceptance = _PLAIN  # the rank of its heading, until one as high ends it
     for block in blocks(text):
         if block.language is None and _UNDERLINE.fullmatch(block.text):
             continue
         name, new_rank, rest = _heading(block)
-        # Under "## Acceptance", a line such as "Output: 3" is part of a criterion.
-        if name and (current != "acceptance" or new_rank < _PLAIN or rank == _PLAIN):
+        if new_rank <= acceptance:
+            acceptance = _PLAIN
+        if name and not (current == "acceptance" and _is_criterion(name, rest, new_rank, rank)):
             current, rank = name, new_rank
+            acceptance = rank if name == "acceptance" else acceptance
             sections[current] += [Block(rest)] if rest else []
+        elif acceptance < new_rank < _BOLD and (current == "acceptance" or new_rank <= rank):
+            current, rank = "acceptance", acceptance  # a subheading, which introduces what is under it
+            sections[current].append(Block(f"{block.text.strip('# :：')}:"))
         elif not name and new_rank <= min(rank, _BOLD - 1 if current == "acceptance" else _BOLD):
             current = "other"  # commands under an unknown heading must not run as checks; a bold label is none
         elif new_rank >= _BOLD:
             sections[current].append(block)
     return sections
+
+
+def _is_criterion(name: str, rest: str, rank: int, section_rank: int) -> bool:
+    """Under "## Acceptance", a line such as "Output: 3" or "**Note:** it is slow" opens no section."""
+    if rank == _PLAIN > section_rank:
+        return True
+    return bool(rest) and rank >= _BOLD and (name == "note" or (rank > section_rank and name != "other"))
 
 
 def _heading(block: Block) -> tuple[str | None, int, str]:

@@ -1,32 +1,48 @@
 """Reads the paths under Scope, and matches paths against globs."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fnmatch import translate
 from functools import cache
 
 from router_core.tasks.markdown import BULLET, Block
 
-_NEGATION = re.compile(r"\b(?:not|never|except|excluding|out of scope|leave)\b|n't\b|不|禁止|除", re.IGNORECASE)
+_BARRED = r"out of scope|off[ -]limits|forbidden|excluded|read-only|untouched|unchanged"
+_NEGATION = re.compile(rf"\b(?:not|never|except|excluding|leave|{_BARRED})\b|n't\b|不|禁止|除", re.IGNORECASE)
+_HANDS_OFF = re.compile(
+    rf"(?:{_BARRED}|alone|in scope|(?:touch|edit|chang|modif|alter)\w*(?: it| this| them)?|[改动碰]|除外|范围内?)\W*$",
+    re.IGNORECASE,
+)
 _TOKEN = re.compile(r"`([^`\n]{1,300})`|([\w.*/@+-]{1,300})", re.ASCII)
 _PATH_LIKE = re.compile(r"/|\w\*|\*\.|[\w-]{2}\.[a-z]|^\.\w", re.IGNORECASE)
 
 
 def parse_scope(section: list[Block]) -> tuple[str, ...]:
-    patterns = []
+    patterns: list[str] = []
+    barred = False  # by a line such as "Do not touch:", until the next of that shape
     lines = (line for block in section for line in block.text.split("\n"))
     for line in (BULLET.sub("", line, count=1) if BULLET.match(line) else line for line in lines):
-        for clause in re.split(r"[;；。，]|\. ", line):
-            negation = _NEGATION.search(clause)
-            for token in _TOKEN.finditer(clause):
-                word = token[1] or token[2].rstrip(".")
-                if (_PATH_LIKE.search(word) and word != "and/or") or (word and word == line.strip(" `")):
-                    # "Do not touch a.py" and "a.py 不要改" exclude; "src/ except a.py" excludes only what follows.
-                    excluded = negation and (
-                        negation.start() < token.start() or not _names_path(clause, negation.end())
-                    )
-                    patterns.append(("!" if excluded else "") + word.removeprefix("./"))
+        clauses = re.split(r"[;；。，]|\. ", line)
+        found = [pattern for clause in clauses for pattern in _patterns(clause, line)]
+        if line.rstrip("*_ ").endswith((":", "：")):
+            barred = bool(_NEGATION.search(clauses[-1]))
+            patterns += found
+        else:
+            patterns += [f"!{pattern.removeprefix('!')}" for pattern in found] if barred else found
+            barred = barred and bool(line.strip() or not patterns or not patterns[-1].startswith("!"))
     return tuple(dict.fromkeys(patterns))
+
+
+def _patterns(clause: str, line: str) -> Iterator[str]:
+    negation = _NEGATION.search(clause)
+    # "Do not touch a.py" and "a.py 不要改" exclude. "src/ except a.py" excludes only what follows, and
+    # "a.py (don't reformat it)" nothing.
+    whole = negation and not _names_path(clause, negation.end()) and _HANDS_OFF.search(clause[-200:])
+    for token in _TOKEN.finditer(clause):
+        word = token[1] or token[2].rstrip(".")
+        if (_PATH_LIKE.search(word) and word != "and/or") or (word and word == line.strip(" `")):
+            excluded = whole or (negation and negation.start() < token.start())
+            yield ("!" if excluded else "") + word.removeprefix("./")
 
 
 def outside_scope(paths: Iterable[str], scope: tuple[str, ...]) -> list[str]:
