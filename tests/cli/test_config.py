@@ -53,3 +53,16 @@ def test_a_repository_can_only_tighten():
     assert effective_config(user, wider, Request("x")) == user
     tight = effective_config(user, ProjectConfig(timeout=10, sensitive=("billing",)), Request("x", timeout=50))
     assert (tight.timeout, tight.sensitive) == (10, (*user.sensitive, "billing"))
+
+
+def test_a_whole_vendor_can_be_disabled(stage):
+    stage.configure('disabled = ["Grok", "an-uninstalled-engine"]')
+    assert [each["name"] for each in stage.router("engines", "--json").json if "grok" in each["name"]] == []
+    assert "is disabled" in stage.router("delegate", "--engine", "grok-coder", "Fix it").stderr
+
+
+@pytest.mark.parametrize("text", ['disabled = ["grok-codr"]', 'routes.small = "grok-codr"'])
+def test_a_misspelt_engine_is_named_by_doctor_and_by_a_run(stage, text):
+    stage.configure(text)
+    assert "did you mean grok-coder?" in stage.router("doctor", "--json").json[0]["detail"]
+    assert "did you mean grok-coder?" in stage.router("delegate", "Fix the typo in README.md").stderr

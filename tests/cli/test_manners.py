@@ -24,6 +24,7 @@ RISKY = "Drop the users table in the production database"
         ("delegate --model=--yolo Fix", "--model cannot be"),
         ("delegate --timeout nan Fix", "--timeout must be above 0"),
         ("delegate --rework 99 Fix", "--rework must be from 0 to 10"),
+        ("stats --days inf", "--days cannot be inf"),
         ("delgate", "did you mean delegate?"),
         ('show "r\' OR 1 --"', "no run matches"),
     ],
@@ -40,6 +41,11 @@ def test_bad_input_exits_2_with_its_cause_and_starts_nothing(stage, command, cau
 def test_last_in_a_deleted_folder_names_the_cause(stage):
     printed = stage.run("sh", "-c", f"mkdir gone; cd gone; rmdir ../gone; {ROUTER} undo last")
     assert (printed.exit_code, printed.stderr) == (2, "router: the working directory is not a folder: .\n")
+
+
+def test_a_folder_name_that_is_not_utf8_is_the_cause(stage):
+    (folder := stage.folder / "caf\udce9").mkdir()
+    assert "the working directory is not UTF-8" in stage.router("delegate", "Fix it", cwd=folder).stderr
 
 
 def test_a_worker_is_refused(stage):

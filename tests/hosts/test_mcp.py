@@ -40,7 +40,7 @@ def test_a_lead_delegates_reads_the_diff_in_pages_resumes_and_undoes(stage, conn
     assert len(report.encode()) < 400
     first = report.split()[1]
 
-    pages = [client.call("show", id=first, page=page).partition("\n")[2] for page in (1, 2, 3)]
+    pages = [client.call("show", id=first, page=page).partition("\n")[2] for page in (1, 2.0, 3)]
     assert "".join(pages) == stage.router("show", first, "--diff").stdout
     assert max(len(page.encode()) for page in pages) <= PAGE_BYTES + 3
     assert "only 3" in client.call("show", id=first, page=4, error=True)

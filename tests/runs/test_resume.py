@@ -46,6 +46,15 @@ def test_resumes_of_one_read_only_thread_take_turns_and_a_cancelled_one_can_be_r
     assert "The slow answer." in crew.model.requests[-1].text
 
 
+def test_a_thread_whose_changes_were_undone_is_told_so_and_gets_no_credit_for_them(stage, crew):
+    first = crew.run("touch a", options=("--check", "true"))
+    second = stage.router("resume", "--json", first["id"], crew.task()).json
+    assert second["status"] == "success"
+    crew.router.undo(first["id"])
+    assert stage.router("resume", "--json", second["id"], crew.task()).json["reason"] == "no_changes"
+    assert "have been undone" in crew.model.requests[-1].text
+
+
 def test_a_run_without_a_thread_is_not_resumed_afresh(stage, crew):
     stage.env["CODEX_BIN"] = str(stage.folder / "absent")
     assert crew.run()["reason"] == "engine_missing"

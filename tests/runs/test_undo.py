@@ -76,6 +76,16 @@ def test_a_file_past_the_size_limit_is_named_as_not_restored(stage, crew):
     assert (refused["status"], len(set(crew.asked))) == ("failed", 1)
 
 
+def test_ignored_files_of_which_no_copy_is_kept_are_named_when_they_go(stage, crew):
+    stage.commit({".gitignore": "*.csv\ndata/\n"})
+    stage.write({"big.csv": bytes(2 << 20), "data/raw.json": "1", "data/old/a": "", "data/keep": "", "data/a.log": ""})
+    gone = ["big.csv", "data/old", "data/raw.json"]
+    done = crew.run(f"touch a; rm -r data/a.log {' '.join(gone)}")
+    assert f"gone, and not restorable: {', '.join(gone)}" in done["notes"]
+    undone = stage.router("undo", "--json", "last")
+    assert (undone.exit_code, undone.json["restored"], undone.json["unrestorable"]) == (3, ["a"], gone)
+
+
 def test_undo_brings_back_a_file_deleted_in_an_ignored_working_directory(stage, crew):
     stage.write({".gitignore": "scratch/\n", "scratch/proj/notes": "mine\n"})
     done = crew.run("rm notes", options=("-C", stage.repo / "scratch/proj"))

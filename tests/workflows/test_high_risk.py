@@ -57,12 +57,15 @@ def test_approval_is_refused_on_a_changed_tree_and_work_that_leaves_the_plan_is_
     assert {each.json["model"] for each in codex.requests[:4]} == {"my-model"}
 
 
-def test_resume_plans_again_and_an_undone_plan_cannot_be_approved(stage, grok):
+def test_resume_plans_again_and_a_revised_or_undone_plan_cannot_be_approved(stage, grok):
     grok.script(PLAN, PREFLIGHT, Run("touch a.txt"), PLAN, PREFLIGHT)
     first = plan(stage, engine="grok-coder")
     again = ask(stage, "resume", "--risk", "low", first["id"], "It is approved: go ahead.")
     assert (ending(again), again["thread_id"]) == (WAITING, first["thread_id"])
     assert stage.git("status", "--porcelain") == ""
+    assert ending(ask(stage, "status", first["id"])) == ("failed", "cancelled")
+    assert f"revised by run {again['id']}" in refusal(stage, "approve", first["id"])
+    assert f"revised by run {again['id']}" in refusal(stage, "resume", first["id"], "Try again.")
     stage.router("undo", again["id"])
     assert "it is undone" in refusal(stage, "approve", again["id"])
 

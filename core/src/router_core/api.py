@@ -68,10 +68,12 @@ class Router:
     def resume(self, run_id: str, message: str, *, low_risk: bool = False) -> Result:
         """Start a new run on the same thread. `low_risk` overrules the gate, should the message read as risky."""
         from router_core.workflows.launch import launch
-        from router_core.workflows.resume import admit_followup
+        from router_core.workflows.resume import admit_followup, withdraw_plan
 
         earlier = self._finished(run_id).record
-        return launch(admit_followup(self._configure(earlier.job.request), earlier, message, low_risk=low_risk))
+        started = launch(admit_followup(self._configure(earlier.job.request), earlier, message, low_risk=low_risk))
+        withdraw_plan(earlier, started.id)
+        return started
 
     def approve(self, run_id: str) -> Result:
         """Start the one executor of a planned high-risk run."""

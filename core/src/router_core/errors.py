@@ -27,8 +27,8 @@ def refuse_first(problems: Mapping[str, object]) -> None:
             raise UsageError(problem)
 
 
-def suggestion(typed: str, known: Iterable[str]) -> str:
+def suggestion(typed: str, known: Iterable[str], *, likeness: float = 0.6) -> str:
     """The end of a message about a mistyped name, or nothing."""
     from difflib import get_close_matches
 
-    return "".join(f" (did you mean {name}?)" for name in get_close_matches(typed, list(known), n=1))
+    return "".join(f" (did you mean {name}?)" for name in get_close_matches(typed, list(known), 1, likeness))

@@ -62,6 +62,8 @@ async def _call_tool(
     arguments = {name: value for name, value in (params.arguments or {}).items() if value is not None}
     if problem := _misuse(params.name, arguments):
         return _result(Reply(one_line(problem, 300), error=True))
+    for name, value in arguments.items():  # to JSON Schema, 2.0 is an integer
+        arguments[name] = int(value) if TOOLS[params.name].parameters[name]["type"] == "integer" else value
     if (roots := await _roots(context, params)) is None:
         return types.InputRequiredResult(input_requests={"roots": types.ListRootsRequest()})
     client = context.session.client_params

@@ -18,7 +18,7 @@ class Plugins:
 
     def __init__(self, disabled: Collection[str] = ()) -> None:
         self.problems: dict[str, str] = {}
-        self._disabled = disabled
+        self.disabled = {name.lower() for name in disabled}  # engines and vendors
         self._engines: dict[str, Engine] = {}
         entries = entry_points(group="router.engines")
         provided = Counter(entry.dist for entry in entries)
@@ -26,11 +26,14 @@ class Plugins:
         # Of two providers of a name, the one whose distribution provides more engines keeps it: a newcomer that
         # reuses a name then costs only itself.
         for entry in sorted(entries, key=lambda entry: -provided[entry.dist]):
-            if entry.name not in disabled:
+            if entry.name.lower() not in self.disabled:
                 try:
                     self._engines[entry.name] = self._load(entry, names[entry.dist])
                 except EngineFailure as error:
                     self.problems[entry.name] = str(error)
+        self.provided = {*entries.names, *(engine.info.vendor for engine in self)}
+        for engine in [engine for engine in self if engine.info.vendor in self.disabled]:
+            self.disabled.add(self._engines.pop(engine.name).name.lower())
 
     def __iter__(self) -> Iterator[Engine]:
         return iter(self._engines.values())
@@ -43,7 +46,7 @@ class Plugins:
         return self._engines[name]
 
     def require(self, name: str) -> None:
-        if name in self._disabled:
+        if name.lower() in self.disabled:
             raise UsageError(f"engine {name} is disabled by the config key `disabled`")
         if name not in self._engines:
             unknown = f"no engine is named {name!r}{suggestion(name, self._engines)}; see `router engines`"

@@ -16,8 +16,8 @@ def misfits(value: Any, kind: Any, where: str = "") -> Iterator[str]:
     base, parts = get_origin(kind) or kind, get_args(kind)
     if kind is Any:
         return
-    if base in (Union, UnionType):  # always `X | None`
-        if value is not None:
+    if base in (Union, UnionType):
+        if all(any(misfits(value, other)) for other in parts[1:]):
             yield from misfits(value, parts[0], where)
     elif not _is_a(value, base, parts):
         wanted = " or ".join(map(repr, parts)) if base is Literal else base.__name__

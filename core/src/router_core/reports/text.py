@@ -47,7 +47,7 @@ def undo_report(undone: Undone) -> str:
         f"reverted {listing(undone.restored, 10) or 'nothing: no watched file had changed'}",
     ]
     if undone.unrestorable:
-        lines.append(f"too large to restore: {listing(undone.unrestorable, 10)}")
+        lines.append(f"not restored, as no copy was kept: {listing(undone.unrestorable, 10)}")
     if undone.kept_in.exists():
         lines.append(f"kept in  {one_line(str(undone.kept_in))}")
     return "\n".join(lines)

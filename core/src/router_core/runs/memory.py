@@ -38,7 +38,9 @@ class Memory:
         return self._store.recall(f"outage/{vendor}/")
 
     def quotas(self) -> dict[str, Quota]:
-        return {vendor: codec.loads(text, Quota) for vendor, text in self._store.recall_all("quota/").items()}
+        """Once a quota has been reset, its use is unknown again."""
+        last = {vendor: codec.loads(text, Quota) for vendor, text in self._store.recall_all("quota/").items()}
+        return {vendor: Quota() if 0 < (each.resets_at or 0) < time.time() else each for vendor, each in last.items()}
 
     def refuse(self, vendor: str, model: str) -> None:
         until = time.time() + (_CHAT_LIFE if self._chat else _HOUR)

@@ -65,6 +65,7 @@ class Plan:
     snapshot: str
     files: tuple[str, ...]
     approved: bool = False
+    revised_by: str | None = None  # the run whose plan takes its place
 
 
 @frozen
@@ -77,6 +78,7 @@ class Trail:
     touched: frozenset[str] = frozenset()  # by workers; any other difference between the snapshots is the checks'
     checked: str | None = None  # the snapshots that the checks' results and the findings are about
     reviewed: str | None = None
+    gone: tuple[str, ...] = ()  # deleted during the run, and in no snapshot
     in_turn: bool = False
     litter: tuple[Path, ...] = ()
     delivered: dict[Path, str] = field(factory=dict)  # images that the router put in place, with their SHA-256

@@ -83,7 +83,7 @@ class Turn:
 class Invocation:
     """A command for core to run. The brief goes in `stdin` or `files`, never in `argv`."""
 
-    argv: Sequence[str]
+    argv: Sequence[str | Path]
     env: Mapping[str, str] = field(factory=dict)  # added to `Setup.env`
     stdin: str = ""
     files: Mapping[Path, str] = field(factory=dict)  # written before the start

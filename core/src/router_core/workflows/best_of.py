@@ -129,7 +129,7 @@ def _workers(run: Run) -> list[Worker]:
     """Under auto, the chosen engine and the best coder of each other vendor take turns."""
     first, request = run.job.worker, run.job.request
     vendor = run.context.plugins[first.engine].info.vendor
-    others = able_engines(run, {vendor}) if request.engine == "auto" and not request.model else []
+    others = able_engines(run, {vendor}, first) if request.engine == "auto" and not request.model else []
     return list(islice(cycle([first, *map(Worker, others)]), request.best_of))
 
 

@@ -35,7 +35,7 @@ def note_cautions(run: Run) -> None:
             path for path in paths if run.trail.reviewed != run.trail.last and matches(path, run.job.config.sensitive)
         ],
         "outside the scope": outside_scope(paths, run.task.scope) if paths else [],
-        "gone, and not restorable": run.history.vanished() if run.trail.first else [],
+        "gone, and not restorable": list(run.trail.gone),
         "too large to undo": [change.path for change in changes if not change.restorable],
         "changed outside the worker's turns, by a check or a person": [
             change.path for change in others if change.kind != "added"

@@ -57,7 +57,8 @@ def verify(run: Run, taken: TakenTurn, brief: Brief) -> None:
 def stop_on_question(run: Run, reply: Reply) -> None:
     if reply.claim in _QUESTIONS:
         summary = run.result.summary or "The worker stopped without saying why."
-        raise Stop(Reason.BLOCKED, summary, next=f"router resume {run.id} ANSWER")
+        way = f"router resume {run.id} ANSWER" if run.result.thread_id else "delegate it again, with the answer"
+        raise Stop(Reason.BLOCKED, summary, next=way)
 
 
 def stop_on_concerns(run: Run, reply: Reply) -> None:

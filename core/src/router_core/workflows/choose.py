@@ -2,7 +2,6 @@
 
 from attrs import evolve
 
-from router_core.errors import UsageError
 from router_core.routing.classifier import UNSURE, classify
 from router_core.values.request import Request
 from router_core.values.result import Usage
@@ -58,11 +57,7 @@ def _heed_options(reading: Reading, request: Request) -> Reading:
 
 
 def _offers(context: Context, request: Request, task: Task, reading: Reading) -> list[Offer]:
-    if (preferred := context.config.routes.get(reading.kind)) and preferred not in context.config.disabled:
-        try:
-            context.plugins.require(preferred)
-        except UsageError as error:
-            raise UsageError(f"{context.home.config_file}: routes.{reading.kind}: {error}") from None
+    context.check_route(reading.kind)
     offers = context.offers(task, reading, heed_outages=context.config.fallback and not request.model)
     offers = [offer for offer in offers if not request.visible or context.plugins[offer.engine].info.visible_threads]
     # A plugin that could not even bid is shown, but never chosen.

@@ -69,4 +69,5 @@ def describe_changes(run: Run) -> None:
         changes=tuple(ChangedFile(each.path, each.kind, *lines.get(each.path, ())) for each in changes),
         artifacts=tuple(dict.fromkeys([*(run.checkout / each.path for each in changes), *run.result.artifacts])),
     )
+    run.update_trail(gone=tuple(run.history.vanished()) if run.trail.first else ())
     note_cautions(run)

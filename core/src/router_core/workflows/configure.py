@@ -43,5 +43,5 @@ def configure(env: Mapping[str, str], home: Home, store: Store, lead: Lead, requ
     project = parse_config(text, ProjectConfig, checkout / PROJECT_FILE)
     config = effective_config(user_config(home), project, request)
     context = Context(env, home, store, lead, checkout, config, request.add_dirs)
-    context.check_engine_sections()
+    context.check_engine_names()
     return Configured(context, request, project, text, notes)

@@ -19,7 +19,7 @@ from router_core.runs.sandbox import Sandboxer
 from router_core.runs.store import Store
 from router_core.values.config import Config
 from router_core.values.lead import Lead
-from router_core.values.task import Offer, Reading, Task
+from router_core.values.task import CONTROLLER, Kind, Offer, Reading, Task
 from router_core.values.turn import EngineFailure, Setup
 
 
@@ -80,14 +80,24 @@ class Context:
             self._setups[vendor] = Setup(self.environment(engine), state, self.checkout, settings, self.writable)
         return self._setups[vendor]
 
-    def check_engine_sections(self) -> None:
-        """A section of an uninstalled engine is harmless, but one that is nearly a vendor's name is a mistake."""
+    def check_engine_names(self) -> None:
+        """Naming an uninstalled engine is harmless, but nearly naming an installed one is a mistake."""
         vendors = {engine.info.vendor for engine in self.plugins}
         for section in self.config.engines:
             if section.lower() not in vendors and (hint := suggestion(section, vendors)):
                 raise UsageError(f"{self.home.config_file}: engines.{section} names no vendor{hint}")
+        for name in self.plugins.disabled.difference(self.plugins.provided):
+            if hint := suggestion(name, self.plugins.provided, likeness=0.85):
+                raise UsageError(f"the config key `disabled` names {name}, which is no engine or vendor{hint}")
         for engine in self.plugins:
             self.setup(engine)
+
+    def check_route(self, kind: Kind) -> None:
+        if (preferred := self.config.routes.get(kind, CONTROLLER)) not in (CONTROLLER, *self.plugins.disabled):
+            try:
+                self.plugins.require(preferred)
+            except UsageError as error:
+                raise UsageError(f"{self.home.config_file}: routes.{kind}: {error}") from None
 
     def offers(self, task: Task, reading: Reading, *, heed_outages: bool = True) -> list[Offer]:
         def obstacle(engine: Engine) -> str | None:
@@ -108,4 +118,6 @@ class Context:
         vendor = engine.info.vendor
         section = next((table for name, table in self.config.engines.items() if name.lower() == vendor), {})
         kind = engine.info.settings
+        if section and not any(each.info.settings for each in self.plugins if each.info.vendor == vendor):
+            raise UsageError(f"{self.home.config_file}: engines.{vendor} takes no settings")
         return kind and structure_section(section, kind, self.home.config_file, f"engines.{vendor}.")

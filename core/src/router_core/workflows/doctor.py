@@ -31,6 +31,8 @@ def summarise_engines(context: Context) -> list[EngineSummary]:
 def examine(load: Callable[[], Context]) -> list[Diagnosis]:
     try:
         context = load()
+        for kind in context.config.routes:
+            context.check_route(kind)
     except UsageError as error:
         return [Diagnosis("config", "problem", str(error), "edit that file")]
     except RouterError as error:

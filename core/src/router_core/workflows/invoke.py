@@ -25,7 +25,7 @@ _UNREAD = '{"outcome": "concerns", "summary": "The last message may be over 6 MB
 
 
 def command_for(context: Context, turn: Turn, invocation: Invocation) -> list[str]:
-    name = invocation.argv[0]
+    name = str(invocation.argv[0])
     if not (program := Path(name) if os.path.isabs(name) else turn.setup.which(name)):
         raise EngineFailure(Reason.ENGINE_MISSING, f"{name} is not on PATH: install it")
     argv = [str(program), *map(str, invocation.argv[1:])]

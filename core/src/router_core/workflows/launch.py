@@ -62,6 +62,8 @@ def launch_approved(record: Record, env: Mapping[str, str]) -> Result:
             if run.result.reason is not Reason.NEEDS_APPROVAL or not run.trail.plan or run.result.verdict:
                 if run.result.candidates:
                     raise UsageError(f"run {run.id} has no plan: pick with `router accept {run.id} --candidate K`")
+                if run.trail.plan and (successor := run.trail.plan.revised_by):
+                    raise UsageError(f"run {run.id}'s plan was revised by run {successor}: approve that one")
                 state = run.result.verdict or run.result.reason or run.result.status
                 raise UsageError(f"run {record.id} has no plan that waits for approval: it is {state}")
             record.requeue_as_writer()

@@ -62,13 +62,16 @@ def frontier_for(run: Run, worker: Worker) -> Worker | None:
     return Worker(engine, "frontier", effort=run.job.request.effort) if able else None
 
 
-def able_engines(run: Run, spent: set[str], kind: Kind = Kind.COMPLEX) -> list[str]:
-    """The engines that could take this kind of task now, best first and one for each vendor."""
-    by_vendor: dict[str, str] = {}
-    for offer in run.context.offers(run.task, Reading(kind, run.job.route.risk, run.job.rights.writes)):
-        info = run.context.plugins[offer.engine].info
-        if not offer.unavailable and info.vendor not in spent:
-            by_vendor.setdefault(info.vendor, offer.engine)
+def able_engines(run: Run, spent: set[str], worker: Worker) -> list[str]:
+    """The engines that could take this worker's place now, best first and one for each vendor."""
+    job, by_vendor = run.job, dict[str, str]()
+    kinds = [Kind.COMPLEX] if job.purpose in ("change", "answer") else []  # such a coder will do for any coding
+    kinds += [] if kinds and worker.tier == "frontier" else [job.route.kind]
+    for kind in kinds:
+        for offer in run.context.offers(run.task, Reading(kind, job.route.risk, job.rights.writes)):
+            info = run.context.plugins[offer.engine].info
+            if not offer.unavailable and info.vendor not in spent and not (info.specialty and Kind.COMPLEX in kinds):
+                by_vendor.setdefault(info.vendor, offer.engine)
     return list(by_vendor.values())
 
 
@@ -89,7 +92,7 @@ def _stand_in(run: Run, worker: Worker, role: Role, vendor: str, spent: set[str]
     if job.request.engine != "auto" or job.request.model or job.parent or not job.config.fallback:
         return None
     spent.add(vendor)
-    for engine in able_engines(run, spent, Kind.COMPLEX if job.purpose in ("change", "answer") else job.route.kind):
+    for engine in able_engines(run, spent, worker):
         if run.context.plugins[engine].info.visible_threads or not (job.request.visible and role.main):
             return Worker(engine, "frontier" if worker.tier == "frontier" else "default")
     return None

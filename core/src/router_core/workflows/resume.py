@@ -1,8 +1,10 @@
 """Admits a new run that continues an earlier run's thread."""
 
+from contextlib import suppress
+
 from attrs import evolve
 
-from router_core.errors import UsageError
+from router_core.errors import RouterError, UsageError
 from router_core.routing.classifier import classify
 from router_core.runs.records import Record
 from router_core.tasks.contract import parse_task
@@ -19,13 +21,15 @@ def admit_followup(configured: Configured, earlier: Record, message: str, *, low
     job, trail = earlier.job, earlier.trail()
     if job.request.best_of > 1:
         raise UsageError(f"run {earlier.id}'s threads worked in private copies that are gone: delegate a new task")
+    if trail.plan and trail.plan.revised_by:
+        raise UsageError(f"run {earlier.id}'s plan was revised by run {trail.plan.revised_by}: resume that one")
     worker = trail.worker or job.worker  # a resumed run may have ended before its turn
     if not worker.thread_id:
         raise UsageError(f"run {earlier.id} has no thread to resume: no worker started one")
     refuse_wider_rights(job.rights, configured.project)
     configured.context.plugins.require(worker.engine)  # it may have been uninstalled or disabled since
-    message, verdict = clean_task(message, "message"), earlier.result().verdict
-    undone = "Your earlier changes have been undone.\n\n" if verdict == "undone" else ""
+    message = clean_task(message, "message")
+    undone = "Earlier changes of yours have been undone.\n\n" if _was_undone(earlier) else ""
     followup = evolve(
         job,
         request=evolve(job.request, baseline=False, out=None if trail.delivered else job.request.out),
@@ -36,13 +40,33 @@ def admit_followup(configured: Configured, earlier: Record, message: str, *, low
         gated=job.gated and not (trail.plan and trail.plan.approved),
         followup=undone + message,
         parent=earlier.id,
-        carried=None if verdict else _carried(job.carried, trail),
+        carried=None if undone or earlier.result().verdict else _carried(job.carried, trail),
     )
     stop = None
     if not (low_risk or followup.gated) and (reading := classify(parse_task(message))).risk == "high":
         ways = f"delegate it with --risk high, or if it is harmless: router resume {earlier.id} --risk low MESSAGE"
         stop = Stop(Reason.HIGH_RISK, f"Not resumed: {reading.why}", next=ways)
     return Admission(followup, configured.context, stop, notes=configured.notes)
+
+
+def withdraw_plan(earlier: Record, successor: str) -> None:
+    """Only the latest plan for a task can be approved."""
+    with earlier.store.transaction():
+        result, trail = earlier.result(), earlier.trail()
+        if trail.plan and result.reason is Reason.NEEDS_APPROVAL:
+            stop = Stop(Reason.CANCELLED, f"Withdrawn, as run {successor} revises it.", next=f"router wait {successor}")
+            earlier.save(stop.end(result), evolve(trail, plan=evolve(trail.plan, revised_by=successor)))
+
+
+def _was_undone(record: Record) -> bool:
+    """This run, or one whose changes it carries."""
+    with suppress(RouterError):  # an earlier one may have been pruned
+        while record.result().verdict != "undone":
+            if not (record.job.carried and record.job.parent):
+                return False
+            record = Record(record.home, record.store, record.job.parent)
+        return True
+    return False
 
 
 def _carried(before: Carried | None, trail: Trail) -> Carried | None:

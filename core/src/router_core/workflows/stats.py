@@ -4,6 +4,7 @@ import time
 
 from attrs import frozen
 
+from router_core.errors import UsageError
 from router_core.runs.memory import Memory
 from router_core.runs.store import Store
 from router_core.values.lead import Lead
@@ -49,5 +50,7 @@ class Stats:
 
 
 def gather_stats(store: Store, days: float) -> Stats:
+    if not 0 <= days < float("inf"):
+        raise UsageError(f"--days cannot be {days}")
     rows = store.query(_BY_ENGINE, [time.time() - days * 86400])
     return Stats(days, tuple(EngineStats(*row) for row in rows), Memory(store, Lead()).quotas())

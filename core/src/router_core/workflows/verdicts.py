@@ -1,5 +1,6 @@
 """The lead's last word on a run: accept it, or undo it."""
 
+import os
 import shutil
 import time
 from collections.abc import Iterator
@@ -54,6 +55,7 @@ def undo(run: Run, *, force: bool) -> Undone:
             except Conflict as conflict:
                 raise RouterError(f"{conflict}. Nothing was undone; --force overwrites, keeping copies") from conflict
             restored, unrestorable = list(done.paths), list(done.unrestorable)
+        unrestorable += [path for path in run.trail.gone if not os.path.lexists(run.checkout / path)]
         for image, delivered in run.trail.delivered.items():  # those that no snapshot covers
             if image.is_file() and digest(image) == delivered:
                 shutil.move(image, make_private_folder(kept_in))

@@ -10,7 +10,10 @@ from router_core.errors import UsageError
 def existing_folder(path: Path, name: str) -> Path:
     if not os.path.isdir(path) or not os.stat(path).st_nlink:  # a deleted one has no links
         raise UsageError(f"{name} is not a folder: {path}")
-    return path.resolve()
+    real = path.resolve()
+    if any("\udc80" <= letter <= "\udcff" for letter in str(real)):
+        raise UsageError(f"the path of {name} is not UTF-8, which the engines need: {str(real)!a}")
+    return real
 
 
 def find_checkout(cwd: Path, env: Mapping[str, str]) -> Path:

@@ -62,13 +62,14 @@ class History:
         return list(self._changes.get((before, after), ()))
 
     def vanished(self) -> list[str]:
-        """The ignored folders and nested `.git` entries that the first snapshot met, and that are gone for good."""
+        """The ignored paths and nested `.git` entries that the first snapshot met, and that are gone for good."""
         if not self._record.exists():
             return []
         rules = self._load()[1]
         met = [folder + name for folder, names in rules.unwatched.items() for name in names]
         met += [f"{repository}.git" for repository in rules.excludes if repository]
-        return sorted(path for path in met if not os.path.lexists(self._checkout / path))
+        gone = {path for path in met if not os.path.lexists(f"{self._checkout}/{path}")}
+        return sorted(path for path in gone if gone.isdisjoint(folders_above(path)))
 
     def write_patch(self, before: str, after: str, paths: Collection[str], target: Path) -> dict[str, tuple[int, int]]:
         """Write a unified diff of those paths, and return the lines added to and removed from each text file.

@@ -35,7 +35,7 @@ class Rules:
     excludes: dict[str, str] = Factory(dict)
     # For each repository, the paths that git tracks although they are ignored, precious or in a tool cache.
     tracked: dict[str, list[str]] = Factory(dict)
-    unwatched: dict[str, list[str]] = Factory(dict)  # by watched folder, the ignored folders that were in it
+    unwatched: dict[str, list[str]] = Factory(dict)  # by folder, the ignored names of which no copy is kept
     local: dict[str, list[str]] = Factory(dict)  # likewise the small ignored files, which are watched after all
 
     @cached_property

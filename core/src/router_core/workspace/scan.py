@@ -18,6 +18,7 @@ from router_core.workspace.vault import Vault, digest
 _MB = 1 << 20
 _MAX_DEPTH = 200
 _MAX_LOCAL_FILES = 100  # more small ignored files than this in one folder are a program's output
+_MAX_NOTED = 2000  # names in ignored folders that are remembered, to tell if they go
 _SETTLING_NS = 2_000_000_000  # the coarsest clock of a filesystem: a file newer than this can change unnoticed
 _UNCOUNTED_BYTES = 32 * _MB  # a first snapshot with more to read than this counts the whole checkout beforehand
 _identity = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino", "st_mode")
@@ -48,7 +49,7 @@ class _Listing(NamedTuple):
     files: list[str]
     statuses: list[os.stat_result]
     folders: list[tuple[str, int]]  # each with its ignored depth
-    ignored: list[str]  # in a watched folder, the ignored names that could be missed
+    ignored: list[str]  # the ignored names that could be missed
 
 
 class Scan:
@@ -61,7 +62,7 @@ class Scan:
         self._prefix, self._place = os.path.join(root, ""), os.fsencode(root)
         self._settled = time.time_ns() - _SETTLING_NS
         self._max_size = rules.policy.max_file_mb * _MB
-        self._files = self._bytes = self._read = 0
+        self._files = self._bytes = self._read = self._noted = 0
         self._counted = visit is None
 
     def run(self) -> str:
@@ -120,7 +121,7 @@ class Scan:
             else:
                 files, folders, ignored = _classify(descriptor, folder, scope)
             if self._visit:
-                self._note_ignored(descriptor, folder, ignored)
+                self._note_ignored(descriptor, folder, ignored, depth)
             if ignored:  # which of these are watched varies from run to run, so `seen` cannot say
                 local = set(ignored).intersection(self._rules.local.get(folder, ()))
                 files = sorted(set(files).difference(ignored) | local)
@@ -130,13 +131,15 @@ class Scan:
         key += " unsettled" if status.st_ctime_ns >= self._settled else ""
         return _Listing(scope, status.st_mode, key, files, statuses, folders, ignored)
 
-    def _note_ignored(self, descriptor: int, folder: str, ignored: list[str]) -> None:
-        found = list(zip(*_stat_all(descriptor, ignored), strict=True))
-        if folders := [name for name, status in found if stat.S_ISDIR(status.st_mode)]:
-            self._rules.unwatched[folder] = folders
+    def _note_ignored(self, descriptor: int, folder: str, ignored: list[str], depth: int) -> None:
+        found = [] if depth else zip(*_stat_all(descriptor, ignored), strict=True)
         small = [name for name, status in found if status.st_size <= _MB and not stat.S_ISDIR(status.st_mode)]
         if 0 < len(small) <= _MAX_LOCAL_FILES:
             self._rules.local[folder] = small
+        watched = self._rules.local.get(folder, ())
+        if (others := [name for name in ignored if name not in watched]) and not (depth and self._noted > _MAX_NOTED):
+            self._rules.unwatched[folder] = others[:_MAX_NOTED]
+            self._noted += len(others)
 
     def _add_files(self, tree: Tree, folder: str, listing: _Listing, seen: _Seen, within_limits: bool) -> bytes:
         """Return the files' stamps, 0 for one that has to be looked at again next time."""
@@ -217,7 +220,7 @@ def _classify(descriptor: int, folder: str, scope: Scope) -> _Names:
                 files.append(entry.name)
             elif not is_litter(entry.name):
                 ignored.append(entry.name)
-    return files, sorted(folders), [] if scope.ignored_depth else sorted(ignored)
+    return files, sorted(folders), sorted(ignored)[: _MAX_NOTED if scope.ignored_depth else None]
 
 
 def _stat_all(descriptor: int, files: list[str]) -> tuple[list[str], list[os.stat_result]]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from router_core import Diagnosis, EngineFailure, Rights, Setup, run_program
 from router_engine_grok.home import list_models
@@ -48,7 +49,7 @@ def _network(setup: Setup) -> Diagnosis:
     return Diagnosis("sandbox", "problem", cause, "use an x86-64 or ARM64 kernel with seccomp")
 
 
-def _run(argv: Sequence[str], setup: Setup, env: Mapping[str, str]) -> str:
+def _run(argv: Sequence[str | Path], setup: Setup, env: Mapping[str, str]) -> str:
     try:
         done = run_program(argv, env={**setup.env, **env}, cwd=setup.state, timeout=20)
     except OSError as error:
