@@ -33,25 +33,33 @@ _CONTRARY = re.compile(
 # Contrary words that still ask for passing tests.
 _STILL_PASSES = re.compile(
     r"\b(?:no (?:\w+ )?tests? (?:fails?|breaks?)|tests? (?:\w+ not|\w+n't|no longer) (?:fails?|breaks?)"
-    r"|(?:must|should) not fail|none (?:\w+ ){0,3}fails?"
     r"|failing tests? (?:now |must |should )?pass(?:es)?)\b(?: when running\s*$)?",
     re.IGNORECASE,
 )
 _FILLER = re.compile(
-    r"\b(?:and|both|all|also|still|must|should|is|are|be|it|the|with|runs?|running|stays?|remains?|reports?|these|this"
-    r"|following|commands?|checks?|tests?|lint(?:er|ing)?|build|type(?:s|check)?|format(?:ting)?|unit|integration|e2e"
-    r"|completes?|finishes)\b|运行|执行|命令|全部|必须|以下|测试|[和与均都应能需要]|[\W_]",
+    r"\b(?:and|both|all|of|also|still|must|should|is|are|be|it|the|with|runs?|running|stays?|remains?|reports?"
+    r"|these|this|following|commands?|checks?|tests?|lint(?:er|ing)?|build|type(?:s|check)?|format(?:ting)?"
+    r"|unit|integration|e2e|completes?|finishes)\b|运行|执行|命令|全部|必须|以下|测试|[和与均都应能需要]|[\W_]",
     re.IGNORECASE,
 )
-_FORBIDS = re.compile(r"(?:\bnot|\bnever|n't) (?:be )?(?:run|execut)|(?:不要?|别|勿|禁止)(?:运行|执行)", re.IGNORECASE)
-# Commands after these words are shown, not asked for.
+# An order, unlike "jobs never run twice".
+_FORBIDS = re.compile(
+    r"(?:^|[^\w\s] ?|\b(?:please|but|you) )(?:do not|don't|never|must not) (?:run|execute)"
+    r"|\bnot (?:to )?be (?:run|executed)|^\W*forbidden|(?:不要|别|勿|禁止)(?:运行|执行)",
+    re.IGNORECASE,
+)
+# Commands after these words are shown, or are meant for another time.
 _SHOWS = re.compile(
-    r"\b(?:readme|documents?|tells?|says?|prints?|shows?|mentions?|example|e\.g|users?|people|myself|later"
-    r"|afterwards?|rollback|rollout|deploy(?:ment)?|release|cleanup|reset|reference|manual(?:ly)?)\b"
-    r"|文档|示例|例如|打印|显示|回滚|部署|上线|发布|清理|手动",
+    r"\b(?:readme|documents|tells?|says?|mentions?|example|e\.g|myself|later|afterwards?|reference|manual(?:ly)?)\b"
+    r"|^\W*(?:to |then )?(?:roll ?(?:back|out)|deploy\w*|release|reset|clean ?up|undo)\b|(?:prints|shows|outputs)\W*$"
+    r"|文档|示例|例如|回滚|部署|上线|发布|清理|手动",
     re.IGNORECASE,
 )
-_VERIFIES = re.compile(r"\b(?:run|verif|check|test|confirm|validat|command)", re.IGNORECASE)
+_MUST_FAIL = re.compile(
+    r"(?:(?:must|should|to|now|still|this|these|it) fails?|non-?zero|exits? (?:with )?(?:code )?[1-9])\b"
+    r"|(?:必须|应该?|会)(?:失败|报错)",
+    re.IGNORECASE,
+)
 _LABEL_WORDS = 4  # three Chinese characters count as one
 
 
@@ -75,13 +83,11 @@ def parse_criteria(section: list[Block]) -> tuple[Criterion, ...]:
 
 
 def _only_shows(sentence: str) -> bool:
-    """Whether the sentence introduces commands that are not to be run. In doubt they are not."""
-    words = _STILL_PASSES.sub("tests pass", sentence)
-    if not _introduces(words):
-        return bool(_FORBIDS.search(words) and "`" not in words)
-    asked = _is_label(words) or _PASSES.search(words) or _VERIFIES.search(words)
-    shown = _SHOWS.search(_PASSES.split(words)[-1])
-    return bool(_CONTRARY.search(_PASSES.sub("", words)) or shown or not asked)
+    """Whether the commands that follow the sentence are not meant to pass here."""
+    if not _introduces(sentence):
+        return bool(_FORBIDS.search(sentence) and "`" not in sentence)
+    ending = _PASSES.split(sentence)[-1]  # "The README tests pass:" shows nothing
+    return bool(_FORBIDS.search(sentence) or _MUST_FAIL.search(ending) or _SHOWS.search(ending))
 
 
 def _introduces(sentence: str) -> bool:

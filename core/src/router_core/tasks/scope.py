@@ -23,7 +23,8 @@ def parse_scope(section: list[Block]) -> tuple[str, ...]:
     lines = (line for block in section for line in block.text.split("\n"))
     for line in (BULLET.sub("", line, count=1) if BULLET.match(line) else line for line in lines):
         clauses = re.split(r"[;；。，]|\. ", line)
-        found = [pattern for clause in clauses for pattern in _patterns(clause, line)]
+        bare = line.strip(" `")
+        found = [pattern for clause in clauses for pattern in _patterns(clause, bare)]
         if line.rstrip("*_ ").endswith((":", "：")):
             barred = bool(_NEGATION.search(clauses[-1]))
             patterns += found
@@ -40,7 +41,7 @@ def _patterns(clause: str, line: str) -> Iterator[str]:
     whole = negation and not _names_path(clause, negation.end()) and _HANDS_OFF.search(clause[-200:])
     for token in _TOKEN.finditer(clause):
         word = token[1] or token[2].rstrip(".")
-        if (_PATH_LIKE.search(word) and word != "and/or") or (word and word == line.strip(" `")):
+        if (_PATH_LIKE.search(word) and word != "and/or") or (word and word == line):
             excluded = whole or (negation and negation.start() < token.start())
             yield ("!" if excluded else "") + word.removeprefix("./")
 
