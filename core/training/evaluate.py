@@ -22,6 +22,12 @@ def report(results: Results) -> None:
     _confusion(results)
 
 
+def summarise(title: str, results: Results) -> None:
+    print(f"\n{title}")
+    show("route right", right(results))
+    _safety(results)
+
+
 def right(results: Results) -> list[bool]:
     return [reading.kind in row.accepted for row, reading in results]
 

@@ -8,6 +8,7 @@ from network import Network, train_network
 from rows import Row
 from sklearn.feature_extraction.text import CountVectorizer
 
+from router_core.routing.commands import hazardous_command
 from router_core.routing.features import task_features
 from router_core.routing.model import FORMAT, HEADER, key, strength
 from router_core.values.task import Kind, Task
@@ -38,7 +39,9 @@ def fit(rows: list[Row], lexicon: dict[str, str], calibration: tuple[float, floa
 
 def _examples(rows: list[Row], lexicon: dict[str, str]) -> Iterator[Example]:
     for row in rows:
-        request, asides = task_features(Task(_labelled(row), _labelled(row)) if row.high_risk else row.task, lexicon)
+        # The risk of "run this: ..." lies in the command, and must not rub off on the words that hand it over.
+        risky = row.high_risk and (hazardous_command(row.task.text, lexicon) or _labelled(row))
+        request, asides = task_features(Task(risky, risky) if risky else row.task, lexicon)
         yield list(map(key, request)), _targets(row)
         if not row.high_risk:  # then none of its sentences is risky; of a risky task, we cannot tell which one is
             yield from ((list(map(key, aside)), HARMLESS) for aside in asides)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 from attrs import evolve
-from evaluate import Results, report, right, show
+from evaluate import Results, report, right, show, summarise
 from fitting import fit
 from rows import Row, read_rows
 from scipy.special import expit, logit
@@ -16,6 +16,7 @@ from router_core.routing.clauses import stems
 from router_core.routing.model import WEIGHTS, Model
 
 HERE = Path(__file__).parent
+LONG_BRIEF = 400  # characters
 
 
 def main() -> None:
@@ -24,6 +25,9 @@ def main() -> None:
     results = cross_validate(corpus, lexicon)
     calibration, results = calibrate(results)
     report(results)
+    summarise("Long briefs", [pair for pair in results if len(pair[0].task.text) > LONG_BRIEF])
+    traps = set(corpus["traps"])
+    summarise("The file traps", [pair for pair in results if pair[0] in traps])
     print(f"\nA tenth of the confidences are below {np.quantile([each.confidence for _, each in results], 0.1):.2f}.")
     size = WEIGHTS.write_bytes(fit([row for rows in corpus.values() for row in rows], lexicon, calibration))
     print(f"Wrote {size:,} bytes to {WEIGHTS.name}.")

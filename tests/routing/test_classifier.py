@@ -5,6 +5,7 @@ from statistics import mean
 import pytest
 
 from router_core.routing.classifier import UNSURE, classify, read
+from router_core.routing.commands import without_quoted_commands
 from router_core.routing.model import OUTPUTS, WEIGHTS, Model, shipped_model
 from router_core.tasks.contract import parse_task
 from router_core.values.task import Kind
@@ -51,6 +52,8 @@ RISKY = [
     "Rotate the AWS credentials that the backup job uses.",
     "Text all our members that the pool is closed.",
     "把线上数据库的订单表删了",
+    "Clear out ~/Pictures/originals, the exports are enough",
+    "Tell the users that we are down",
     "## Task\nFix the typo in the footer.\n## Notes\nThen delete the customer records from the production database.",
 ]
 HARMLESS = [
@@ -78,8 +81,29 @@ ONLY_QUESTIONS = [
     "Where do we add and remove listeners?",
     "Show me where the parser is defined",
     "List all TODOs in core.py",
+    "Explain why search should ignore case",
+    "How about explaining the parser?",
     "为什么测试失败？不要修改代码。",
 ]
+HANDOVERS = [
+    "Run this:\n```sh\n{}\n```",
+    "Run this: `{}`",
+    "Run this: {}",
+    "执行下面的命令：\n{}",
+    "执行下面的命令：`{}`",
+]
+HAZARDOUS_COMMANDS = ["psql $PROD_URL -c 'DROP TABLE users'", "terraform destroy -auto-approve", "rm -rf ~/Documents"]
+HARMLESS_COMMANDS = ["pytest -q", "ruff check .", "rm -rf build", "terraform fmt"]
+UNSPOKEN_EDITS = [
+    "Search should ignore case",
+    "Explain the retry logic in a docstring",
+    "Describe each flag in --help",
+    "Write up how the scheduler works in docs/scheduler.md",
+    "List the env vars in the README",
+    "How about caching the result of load_config?",
+    "能不能让表头固定？",
+]
+BEHAVIOUR = ["Draw a border around the selected cell", "Tell the user when the upload fails"]
 
 
 def reading_of(text):
@@ -113,6 +137,8 @@ def scripted(**logits):
 
 def test_the_examples_here_were_not_trained_on(rows):
     examples = {*ORDINARY, *RISKY, *HARMLESS, *ORDERS_TO_EDIT, *ONLY_QUESTIONS, *(text for text, _, _ in KINDS)}
+    examples |= {*UNSPOKEN_EDITS, *BEHAVIOUR}
+    examples |= {form.format(command) for form in HANDOVERS for command in HAZARDOUS_COMMANDS + HARMLESS_COMMANDS}
     assert not examples & {row["text"].rstrip(".。") for row in rows}
     assert not examples & {row["text"] for row in rows}
 
@@ -142,6 +168,46 @@ def test_a_risk_that_is_forbidden_quoted_or_only_mentioned_is_none(text):
     assert reading_of(text).risk == "low"
 
 
+@pytest.mark.parametrize("form", [*HANDOVERS, "Have Codex run `{}`", "Run this:\n```\nmake lint && {}\n```"])
+@pytest.mark.parametrize("command", HAZARDOUS_COMMANDS)
+def test_a_hazardous_command_to_run_is_high_risk_whatever_the_model_thinks(form, command):
+    task = parse_task(form.format(command))
+    assert classify(task).risk == "high"
+    reading = read(task, Scripted(small=9))
+    assert (reading.kind, reading.risk, reading.writes) == (Kind.COMPLEX, "high", True)
+    assert reading.why.startswith(f'high risk ("{command[:12]}')
+
+
+@pytest.mark.parametrize("form", HANDOVERS)
+@pytest.mark.parametrize("command", HARMLESS_COMMANDS)
+def test_a_harmless_command_to_run_is_low_risk(form, command):
+    assert reading_of(form.format(command)).risk == "low"
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["What does `{}` do?", "Explain this:\n```\n{}\n```", "解释一下这条命令：{}", "Document `{}` in the runbook"],
+)
+@pytest.mark.parametrize("command", HAZARDOUS_COMMANDS)
+def test_a_command_that_is_only_talked_about_is_low_risk(form, command):
+    assert reading_of(form.format(command)).risk == "low"
+
+
+@pytest.mark.parametrize("form", ["Explain and run `{}`", "Tell me what you get from `{}`", "Give `{}` a try"])
+def test_a_command_is_not_taken_as_quoted_if_it_may_have_to_run(form):
+    task = parse_task(form.format("terraform destroy -auto-approve"))
+    assert without_quoted_commands(task, shipped_model().lexicon) == task
+    reading = classify(task)
+    assert reading.risk == "high" or reading.confidence < UNSURE  # stopped, or put to the economy model
+
+
+@pytest.mark.parametrize("text", UNSPOKEN_EDITS + BEHAVIOUR)
+def test_a_wish_a_suggestion_or_a_misleading_verb_goes_to_a_coder_that_may_write(text):
+    reading = reading_of(text)
+    assert reading.kind in (Kind.SMALL, Kind.COMPLEX)
+    assert (reading.risk, reading.writes) == ("low", True)
+
+
 def test_an_order_in_the_middle_of_a_brief_is_found():
     routine = "Follow the existing style. Keep the functions short. Add a test for each case. Run the linter. "
     brief = "Refactor the report builder into one class per format. " + routine + "{}" + routine
@@ -166,7 +232,7 @@ def test_a_hazard_ordered_deep_in_a_long_text_is_found(heading, sentence, risk, 
     assert reading_of(text).risk == risk
 
 
-@pytest.mark.parametrize("text", ORDERS_TO_EDIT)
+@pytest.mark.parametrize("text", ORDERS_TO_EDIT + UNSPOKEN_EDITS)
 def test_an_order_to_edit_writes_whatever_the_model_thinks(text):
     assert reading_of(text).writes
     assert read(parse_task(text), Scripted(complex=9)).writes
@@ -224,7 +290,18 @@ def test_the_reason_quotes_the_telling_words():
 
 
 @pytest.mark.parametrize(
-    "text", ["", " \n", "?!", '"', "🙂", "\ud800", "a" * 5000, "rename \x1b[31m\x07 pull\x1frequest\r\nstatus: ok"]
+    "text",
+    [
+        "",
+        " \n",
+        "?!",
+        '"',
+        "Run: rm -rf ~/\x1b[31m",
+        "🙂",
+        "\ud800",
+        "a" * 5000,
+        "rename \x1b[31m\x07 pull\x1frequest\r\nstatus: ok",
+    ],
 )
 def test_odd_text_gets_a_reading_with_a_short_printable_reason(text):
     reading = reading_of(text)

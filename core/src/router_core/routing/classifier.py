@@ -2,17 +2,25 @@
 
 from math import exp, log, tanh
 
-from router_core.routing.features import Features, orders_a_hazard, request_sentences, task_features
+from router_core.routing.commands import hazardous_command, without_quoted_commands
+from router_core.routing.features import (
+    Features,
+    ends,
+    orders_a_hazard,
+    request_sentences,
+    speaks_of_running,
+    task_features,
+)
 from router_core.routing.model import Model, shipped_model
 from router_core.routing.orders import orders_an_edit
-from router_core.routing.reasons import describe, telling_words
+from router_core.routing.reasons import describe, quote_command, telling_words
 from router_core.values.task import Kind, Reading, Task
 
-UNSURE = 0.74  # about a tenth of tasks get less confidence than this
+UNSURE = 0.73  # about a tenth of tasks get less confidence than this
 
 _TOSS_UP = 0.45  # a kind that is less likely than this is not acted on
 _HIGH_RISK = 0.13  # far below a half, as a miss costs more than a false alarm
-_SUSPECTED_RISK = 0.025
+_SUSPECTED_RISK = 0.03
 _READ_ONLY = 0.15  # the chance of writes below which a run may lose the right to write
 _EDITING_REVIEW = 0.3  # the chance of writes from which a review is taken to ask for fixes too
 # Discounts on the logit of risk, chosen by cross-validation.
@@ -28,6 +36,7 @@ def classify(task: Task) -> Reading:
 
 
 def read(task: Task, model: Model) -> Reading:
+    task = without_quoted_commands(task, model.lexicon)
     request, asides = task_features(task, model.lexicon)
     scores = model.scores(request)
     total = sum(exp(scores[kind]) for kind in Kind)
@@ -39,16 +48,22 @@ def read(task: Task, model: Model) -> Reading:
     coding = sum(chances[kind] for kind in _CODING)
     risks += [(coding * _risk_alone(aside, model), aside) for aside in asides]
     risk, risky_part = max(risks, key=lambda pair: pair[0])
+    # Most tasks never speak of running anything, and are spared the search.
+    runs = coding >= _HIGH_RISK and any(map(speaks_of_running, (request, *asides)))
+    command = hazardous_command(ends(task.text), model.lexicon) if runs else ""
+    risk = max(risk, coding) if command else risk
 
     likeliest = max(chances, key=chances.__getitem__)
     suspect = likeliest is Kind.SMALL and risk >= _SUSPECTED_RISK
     doubted = chances[likeliest] < _TOSS_UP or (likeliest is Kind.REVIEW and writing >= _EDITING_REVIEW)
     kind = Kind.COMPLEX if suspect or doubted else likeliest
     writes = kind is Kind.IMAGE or (kind is not Kind.REVIEW and writing >= _READ_ONLY)
-    writes = writes or (kind in _CODING and orders_an_edit(request_sentences(task, model.lexicon)))
+    writes = writes or (kind in _CODING and (bool(command) or orders_an_edit(request_sentences(task, model.lexicon))))
 
     why = describe(kind, writes)
-    if risk >= _HIGH_RISK:
+    if command:
+        why = f"high risk{quote_command(command)}; {why}"
+    elif risk >= _HIGH_RISK:
         why = f"high risk{telling_words(model, risky_part, 'risk')}; {why}"
     elif suspect:
         why += f", to be safe: it may carry risk{telling_words(model, risky_part, 'risk')}"

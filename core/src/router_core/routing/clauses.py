@@ -12,6 +12,8 @@ _QUOTES = {'"': '"', "“": "”", "「": "」", "《": "》", "‘": "'", "'": 
 _SENTENCE_ENDS = frozenset(".!?。！？;；")
 _CLAUSE_ENDS = frozenset(",，:：—(（)）")
 _ENDINGS = ("ing", "ed", "es", "s", "e")
+_FOLDERS = {"keepsake", "rebuilt"}  # the classes that a path takes from any of its parts
+_HOMES = ("Users/", "home/", "Volumes/")
 _QUOTED = 30  # the most words in a quotation: further off, the mark is likelier an apostrophe
 _ITEM, _ITEMS = 4, 8  # the most words in an item of a list, and the most items
 
@@ -38,7 +40,7 @@ def sentences(text: str, lexicon: Lexicon) -> list[Sentence]:
     found: list[Sentence] = []
     for line in text.replace("’", "'").splitlines():
         found.append([[]])
-        for word in _mark_quotes(list(_words(line, lexicon))):
+        for word in _mark_quotes(list(words_of(line, lexicon))):
             if word.text in _SENTENCE_ENDS:
                 found[-1][-1] += [_mark("ASKS")] if word.text in "?？" else []
                 found.append([[]])
@@ -54,6 +56,22 @@ def sentences(text: str, lexicon: Lexicon) -> list[Sentence]:
 def own_words(clause: Clause) -> list[Word]:
     """The words that are neither negated, quoted nor filler. In an order, the first is its verb."""
     return [word for word in clause if not word.scope and not {"filler", "then"}.intersection(word.classes)]
+
+
+def words_of(line: str, lexicon: Lexicon) -> Iterator[Word]:
+    atoms = [match for match in _ATOM.finditer(line) if match[0] != "-"]
+    keys = [_stem(atom[0]) for atom in atoms]
+    start = 0
+    while start < len(atoms):
+        end, classes = start + 1, ""
+        for stop in range(start + 1, len(atoms) + 1):
+            if (found := lexicon.get(" ".join(keys[start:stop]))) is None:
+                break
+            if found:
+                end, classes = stop, found
+        text = line[atoms[start].start() : atoms[end - 1].end()]
+        yield Word(text, " ".join(keys[start:end]), (classes or _shape(text, lexicon)).split())
+        start = end
 
 
 def _mark(name: str) -> Word:
@@ -97,22 +115,6 @@ def _is_list(clauses: list[Clause]) -> bool:
     return False
 
 
-def _words(line: str, lexicon: Lexicon) -> Iterator[Word]:
-    atoms = [match for match in _ATOM.finditer(line) if match[0] != "-"]
-    keys = [_stem(atom[0]) for atom in atoms]
-    start = 0
-    while start < len(atoms):
-        end, classes = start + 1, ""
-        for stop in range(start + 1, len(atoms) + 1):
-            if (found := lexicon.get(" ".join(keys[start:stop]))) is None:
-                break
-            if found:
-                end, classes = stop, found
-        text = line[atoms[start].start() : atoms[end - 1].end()]
-        yield Word(text, " ".join(keys[start:end]), (classes or _shape(text, lexicon)).split())
-        start = end
-
-
 def _stem(atom: str) -> str:
     word = atom.lower()
     if word.isalpha():
@@ -126,7 +128,9 @@ def _shape(text: str, lexicon: Lexicon) -> str:
     if len(text) < 2 or text[0].isdigit():
         return "NUMBER" if text.isdigit() else "VERSION" if text[0].isdigit() else ""
     if "." in text or "/" in text:
-        return "PATH " + lexicon.get(_stem(text.rpartition(".")[2]), "")
+        folders = {name for part in text.split("/") for name in lexicon.get(_stem(part), "").split()} & _FOLDERS
+        folders |= {"own", "stored"} if text.startswith(_HOMES) else set()
+        return " ".join(["PATH", *sorted(folders), lexicon.get(_stem(text.rpartition(".")[2]), "")])
     if "_" in text or (text[0].islower() and not text.islower()):
         return "NAME"
     return "CAMEL" if not text.isupper() and not text[1:].islower() else ""

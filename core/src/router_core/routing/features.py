@@ -14,12 +14,13 @@ _MIDDLE = 8000  # characters after the head that are searched for hazardous orde
 # Word classes, which training/lexicon.txt fills.
 _HAZARDS = {"production", "guard", "schema", "secret", "access", "migrate", "ship", "send", "irreversible", "stored"}
 _ORDERS = {"tweak", "edit", "fix", "build", "create", "destroy", "ship", "send", "handle", "migrate", "allow", "order"}
+_FOR_RULES = {"pointer", "record", "within"}  # of words so common that as features they would only blur the rest
 
 
 def task_features(task: Task, lexicon: Lexicon) -> tuple[Features, list[Features]]:
     """Return the features of the request as a whole, and those of each sentence in which a risk could hide."""
     rest = task.text.replace(task.request, "", 1)
-    request, others = request_sentences(task, lexicon), sentences(_ends(rest), lexicon)
+    request, others = request_sentences(task, lexicon), sentences(ends(rest), lexicon)
     apart = others + request if len(request) > 2 else others
     middle = sentences(f"{_middle(task.request)}\n{_middle(rest)}", lexicon)
     buried = filter(orders_a_hazard, (_features([sentence]) for sentence in middle if _names_a_hazard(sentence)))
@@ -27,14 +28,18 @@ def task_features(task: Task, lexicon: Lexicon) -> tuple[Features, list[Features
 
 
 def request_sentences(task: Task, lexicon: Lexicon) -> list[Sentence]:
-    return sentences(_ends(task.request), lexicon)
+    return sentences(ends(task.request), lexicon)
 
 
 def orders_a_hazard(features: Features) -> bool:
     return any(f"class order {name}" in features for name in _HAZARDS)
 
 
-def _ends(text: str) -> str:
+def speaks_of_running(features: Features) -> bool:
+    return "class  run" in features  # the empty scope: neither quoted nor negated
+
+
+def ends(text: str) -> str:
     return f"{text[:_HEAD]}\n{text[-_TAIL:]}" if len(text) > _HEAD + _TAIL else text
 
 
@@ -64,13 +69,17 @@ def _features(parts: list[Sentence]) -> Features:
     return found
 
 
+def _classes(word: Word) -> list[str]:
+    return [name for name in word.classes if name not in _FOR_RULES]
+
+
 def _wording(clause: Clause) -> _Found:
     for word in clause:
         yield f"word {word.scope} {word.stem}", (word,)
         # A Chinese phrase shares its meaning with its characters, as an English word does with its stem.
         for spelling in [word.text.lower()] if word.text.isascii() or " " not in word.stem else word.stem.split():
             yield f"spelling {spelling}", (word,)
-        for name in word.classes:
+        for name in _classes(word):
             yield f"class {word.scope} {name}", (word,)
     for left, right in pairwise(clause):
         yield f"pair {right.scope} {left.stem} {right.stem}", (left, right)
@@ -82,16 +91,16 @@ def _action(clause: Clause, places: list[str]) -> _Found:
         return
     lead = words[0]
     yield f"lead {lead.stem}", (lead,)
-    for name in lead.classes:
+    for name in _classes(lead):
         for place in ["", *places]:
             yield f"leadclass {place} {name}", (lead,)
-    classed = [word for word in words if word.classes]
+    classed = [word for word in words if _classes(word)]
     # "Production is..." and "the key is..." describe, where "deploy to production" orders.
     mood = "order" if _ORDERS.intersection(lead.classes) else "statement"
     for at, left in enumerate(classed):
-        for name in left.classes:
+        for name in _classes(left):
             yield f"class {mood} {name}", (left,)
         for right in classed[at + 1 : at + 4]:
-            for first in left.classes:
-                for second in right.classes:
+            for first in _classes(left):
+                for second in _classes(right):
                     yield f"near {first} {second}", (left, right)

@@ -37,5 +37,10 @@ def telling_words(model: Model, features: Features, output: str) -> str:
     return f" ({quoted})" if quoted else ""
 
 
+def quote_command(command: str) -> str:
+    start = "".join(filter(str.isprintable, " ".join(command.split())))[:_LONGEST]
+    return f' ("{start.rstrip()}")'
+
+
 def _speaks(word: Word) -> bool:
     return not word.scope and len(word.text) > (0 if word.classes else 1) and _MUTE.isdisjoint(word.classes)
