@@ -168,7 +168,18 @@ def test_a_risk_that_is_forbidden_quoted_or_only_mentioned_is_none(text):
     assert reading_of(text).risk == "low"
 
 
-@pytest.mark.parametrize("form", [*HANDOVERS, "Have Codex run `{}`", "Run this:\n```\nmake lint && {}\n```"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        *HANDOVERS,
+        "Have Codex run `{}`",
+        "Run this:\n```\nmake lint && {}\n```",
+        "Update the README, run `{}`",
+        "Run the teardown script:\n```\n{}\n```",
+        "## Task\nBump the version\n## Acceptance\n- `{}` succeeds",
+        "## Task\nBump the version\n## Acceptance\n```sh\ncd infra\n{}\n```",
+    ],
+)
 @pytest.mark.parametrize("command", HAZARDOUS_COMMANDS)
 def test_a_hazardous_command_to_run_is_high_risk_whatever_the_model_thinks(form, command):
     task = parse_task(form.format(command))

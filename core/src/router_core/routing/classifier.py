@@ -2,7 +2,7 @@
 
 from math import exp, log, tanh
 
-from router_core.routing.commands import hazardous_command, without_quoted_commands
+from router_core.routing.commands import hazardous_check, hazardous_command, without_quoted_commands
 from router_core.routing.features import (
     Features,
     ends,
@@ -51,7 +51,9 @@ def read(task: Task, model: Model) -> Reading:
     # Most tasks never speak of running anything, and are spared the search.
     runs = coding >= _HIGH_RISK and any(map(speaks_of_running, (request, *asides)))
     command = hazardous_command(ends(task.text), model.lexicon) if runs else ""
-    risk = max(risk, coding) if command else risk
+    check = hazardous_check(task, model.lexicon)
+    risk = 1 if check else max(risk, coding) if command else risk
+    command = command or check
 
     likeliest = max(chances, key=chances.__getitem__)
     suspect = likeliest is Kind.SMALL and risk >= _SUSPECTED_RISK

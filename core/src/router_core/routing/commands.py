@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator
 
 from router_core.routing.clauses import Clause, Lexicon, Sentence, Word, own_words, sentences, words_of
+from router_core.routing.features import ends
 from router_core.tasks.markdown import CODE_SPAN, blocks
 from router_core.values.task import Task
 
 # Word classes, which training/lexicon.txt fills.
 _PROGRAMS = {"program", "operator", "inert", "wreck", "rehearsal"}
+_POINTERS = {"pointer", "ASKS", "QUOTE"}
 _BEFORE_THE_VERB = {"在", "把", "照"}  # Chinese puts the place and the object first: "在终端里执行"
 _DELEGATING = {"hand", "usual", "second"}  # "have Codex run this"
 _OUTCOMES = {"you", "output", "result", "输", "果"}  # stems: to say what a command prints, one has to run it
@@ -35,6 +37,13 @@ def hazardous_command(text: str, lexicon: Lexicon) -> str:
             if running and _is_hazardous(command, lexicon):
                 return command
     return ""
+
+
+def hazardous_check(task: Task, lexicon: Lexicon) -> str:
+    """The first among the commands under Acceptance, which need no order: the router runs them itself."""
+    script = "\n".join(command for criterion in task.criteria for command in criterion.commands)
+    commands = (command for line in ends(script).splitlines() for _, command in _pieces(line, lexicon))
+    return next((command for command in commands if _is_hazardous(command, lexicon)), "")
 
 
 def without_quoted_commands(task: Task, lexicon: Lexicon) -> Task:
@@ -78,7 +87,10 @@ def _pieces(line: str, lexicon: Lexicon) -> Iterator[tuple[list[Sentence], str]]
                 break
             start += len(word.text)
         # Neither the "DEBUG=1" nor the "1." before a command is prose.
-        yield sentences(re.sub(r"\b[A-Z_]+=\S*|^\W*\d+\W", "", piece[:start]), lexicon), piece[start:].strip()
+        prose = re.sub(r"\b[A-Z_]+=\S*|^\W*\d+\W", "", piece[:start])
+        # Only a colon dictates. After a comma comes another order: "Update the README, run this".
+        orders = prose if re.search(r"[:：]\s*\w", prose) else re.sub("[,，]", ";", prose)
+        yield sentences(orders, lexicon), piece[start:].strip()
 
 
 def _orders_a_run(prose: list[Sentence]) -> bool:
@@ -93,15 +105,14 @@ def _orders_a_run(prose: list[Sentence]) -> bool:
 
 
 def _runs(clause: Clause) -> bool:
-    """True of "run this" and of a bare "run", but not of "run the tests" or "what if I run this"."""
+    """True of "run this", "run the reset script" and a bare "run"; not of "run the tests" or "what if I run it"."""
     words = [word for word in own_words(clause) if "glue" not in word.classes or "pointer" in word.classes]
     for at, word in enumerate(words):
         if "run" in word.classes and word.text != "RUN":  # which is a Dockerfile's
             leads = all(_DELEGATING.intersection(before.classes) for before in words[:at])
             leads = leads or not _BEFORE_THE_VERB.isdisjoint((words[0].text, clause[0].text))
-            return leads and all(
-                {"pointer", "ASKS", "QUOTE"}.intersection(after.classes) for after in words[at + 1 :][:1]
-            )
+            pointed = [not _POINTERS.isdisjoint(after.classes) for after in words[at + 1 :]]
+            return leads and (not pointed or pointed[0] or "pointer" in words[-1].classes)
     return False
 
 
