@@ -16,8 +16,9 @@ QUESTION = "Explain what the scheduler does when the queue is full"
 def test_a_check_cannot_pass_or_fail_for_the_sake_of_a_viewer(stage, codex):
     codex.script(*work("touch a"))
     checks = "false | head -2", "false 2>&1 | tail -1;", "seq 200000 | head -1"
+    checks += "set -e\nfalse | tail -5\nls | grep a", "false | tail && echo 'a|b'"
     report = delegate(stage, "--rework=0", *(f"--check={check}" for check in checks), "--check=seq 2000000")
-    assert statuses(report["checks"]) == ["failed", "failed", "passed", "passed"]
+    assert statuses(report["checks"]) == ["failed", "failed", "passed", "failed", "failed", "passed"]
     log = stage.router("logs", report["id"], "--checks").stdout
     assert (len(log) < 2_100_000, "bytes left out" in log, log.endswith("2000000\n")) == (True, True, True)
 

@@ -19,7 +19,7 @@ from router_core.workflows.stop import Stop
 
 _NOT_FOUND = "exit 127"
 # In `pytest | tail`, the shell would report the status of `tail`, which cannot fail.
-_ENDS_IN_A_VIEWER = re.compile(r"(?<!\|)\|&?\s*(?:head|tail|tee|cat)\b[^|;]*[;\s]*$")
+_PIPE_TO_A_VIEWER = re.compile(r"(?<!\|)\|&?\s*(?:head|tail|tee|cat)\b[^|]*?(?:[;\n]|&&|\|\||$)")
 # This `head` reads to the end, so that what feeds it is not cut off and made to fail.
 _STRICT_PIPES = 'set -o pipefail; head() { command head "$@" && if [ -p /dev/stdin ]; then cat >/dev/null; fi; }; '
 _KEPT_BYTES = 1_000_000  # of each end of a log
@@ -93,7 +93,7 @@ def _run_check(run: Run, check: Check, log: Path) -> Check:
     run.heed_interruptions()
     job, context = run.job, run.context
     shell = find_program("bash", context.trusted_env["PATH"])
-    script = _STRICT_PIPES + check.command if shell and _ENDS_IN_A_VIEWER.search(check.command) else check.command
+    script = _STRICT_PIPES + check.command if shell and _PIPE_TO_A_VIEWER.search(check.command) else check.command
     # A candidate's copy is mounted over the checkout, so that the absolute paths in a virtual environment lead to it.
     overlay = run.checkout if run.checkout != job.checkout and context.sandboxer.overlays else None
     cwd, checkout = (job.request.cwd, job.checkout) if overlay else (run.cwd, run.checkout)
