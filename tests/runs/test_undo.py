@@ -86,6 +86,35 @@ def test_ignored_files_of_which_no_copy_is_kept_are_named_when_they_go(stage, cr
     assert (undone.exit_code, undone.json["restored"], undone.json["unrestorable"]) == (3, ["a"], gone)
 
 
+@pytest.mark.parametrize("name", ["data", "large"])
+def test_undo_does_not_remove_the_only_copy_of_what_was_moved(stage, crew, name):
+    stage.configure("snapshot.max_file_mb = 1")
+    stage.commit({".gitignore": "/data/\n"})
+    stage.write({"data/raw.csv": "1", "large": bytes(2 << 20)})
+    before = files_in(stage.repo)
+    crew.run(f"mv {name} moved; echo new > a")
+    after = files_in(stage.repo)
+    refused = stage.router("undo", "last")
+    assert (refused.exit_code, files_in(stage.repo)) == (1, after)
+    assert f"{name} cannot be restored" in refused.stderr
+    (stage.repo / "moved").rename(stage.repo / name)
+    assert (stage.router("undo", "last").exit_code, files_in(stage.repo)) == (0, before)
+
+
+def test_a_deleted_dependency_folder_does_not_hold_up_undo(stage, crew):
+    stage.write({"node_modules/a/index.js": "1"})
+    crew.run("rm -r node_modules; echo new > a")
+    assert stage.router("undo", "--json", "last").json["restored"] == ["a"]
+
+
+def test_ignored_files_that_only_look_like_a_builds_are_restored(stage, crew):
+    names = ["model.obj", "report_2026.txt", "results.out", "uv.lock"]
+    stage.commit({".gitignore": "\n".join(names)})
+    stage.write(dict.fromkeys(names, "mine"))
+    crew.run(f"rm {' '.join(names)}")
+    assert stage.router("undo", "--json", "last").json["restored"] == names
+
+
 def test_undo_brings_back_a_file_deleted_in_an_ignored_working_directory(stage, crew):
     stage.write({".gitignore": "scratch/\n", "scratch/proj/notes": "mine\n"})
     done = crew.run("rm notes", options=("-C", stage.repo / "scratch/proj"))

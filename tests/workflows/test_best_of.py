@@ -104,3 +104,30 @@ def test_a_persons_edits_meanwhile_are_kept_and_the_checks_are_not_said_to_cover
     assert "the checks ran in the candidate's copy, not here" in picked["notes"]
     stage.router("undo", report["id"])
     assert stage.git("status", "--porcelain") == "?? notes.txt\n"
+
+
+def test_a_refused_pick_leaves_the_run_fit_to_undo(stage, codex):
+    codex.each_turn(*work("echo more >> README.md"))
+    run_id = delegate(stage, "--best-of", "2")["id"]
+    stage.write({"README.md": "Mine.\n"})
+    assert stage.router("accept", run_id, "--candidate", "1").exit_code == 1
+    assert (ask(stage, "undo", run_id)["restored"], (stage.repo / "README.md").read_text()) == ([], "Mine.\n")
+
+
+def test_half_of_a_move_is_never_applied(stage, codex):
+    stage.configure("snapshot.max_file_mb = 1")
+    stage.write({"large": bytes(2 << 20)})
+    codex.each_turn(*work("mv large moved"))
+    report = delegate(stage, "--best-of", "2", "--check", "true")
+    assert (ending(report), report["artifacts"]) == (("partial", "concerns"), [])
+    assert "no copy of moved" in refusal(stage, "accept", report["id"], "--candidate", "1")
+    assert (stage.repo / "large").exists()
+
+
+def test_what_is_gone_only_from_a_candidates_copy_is_not_called_gone(stage, codex):
+    stage.commit({".gitignore": "data/\n"})
+    stage.write({"data/raw": "1"})
+    codex.each_turn(*work("rm -r data; touch a"))
+    report = delegate(stage, "--best-of", "2", "--check", "true")
+    assert (ending(report), (stage.repo / "data/raw").exists()) == (("success", None), True)
+    assert not any("gone" in note for note in report["notes"])

@@ -122,7 +122,7 @@ def accept(run_id: str, candidate: int | None, as_json: bool) -> None:
 
 @click.command()
 @id_argument()
-@click.option("--force", is_flag=True, help="Also overwrite files that have changed since. They are kept too.")
+@click.option("--force", is_flag=True, help="Overwrite later edits, and remove what may be an only copy. All is kept.")
 @json_option
 def undo(run_id: str, force: bool, as_json: bool) -> None:
     """Put back exactly what was there before a run. What that overwrites is kept."""

@@ -9,7 +9,8 @@ NEVER_MISSED = frozenset(
 )
 TOOL_CACHES = NEVER_MISSED | {".tox", ".nox", ".venv", "node_modules", ".gradle", ".terraform"}
 # When one of these is ignored, the keys and databases in it belong to a dependency or a build.
-GENERATED = frozenset({"venv", ".env", "site-packages", "vendor", "target", "build", "dist", ".cache", "Pods"})
+_GENERATED = frozenset({"venv", ".env", "site-packages", "vendor", "target", "build", "dist", ".cache", "Pods"})
+REBUILT = TOOL_CACHES | _GENERATED
 
 _SECRETS = (".env*", "!.env.example", "!.env.sample", "!.env.template", ".dev.vars", ".netrc", ".npmrc", ".pypirc")
 _KEYS = ("*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "id_rsa", "id_ecdsa", "id_ed25519")

@@ -13,6 +13,7 @@ from attrs import evolve, frozen
 from router_core import codec
 from router_core.errors import UsageError
 from router_core.home import make_private_folder, open_private, remove_tree, write_private
+from router_core.reports.clean import listing
 from router_core.runs import layout
 from router_core.runs.detach import fork
 from router_core.runs.kinship import adopt_orphans, parting_signal
@@ -97,6 +98,8 @@ def _apply(run: Run, number: int) -> Result:
     attempt = _read_attempt(folder)
     if not (attempt and attempt.trail.first and attempt.trail.last and attempt.result.changes):
         raise UsageError(f"candidate {number} has no changes to apply")
+    if obstacle := _obstacle(run, attempt.trail):
+        raise UsageError(f"candidate {number} cannot be applied: {obstacle}")
     # Edits that someone made while the candidates worked are not this run's, so it starts afresh from here.
     run.update_trail(first=None, last=None)
     run.observe()
@@ -104,15 +107,12 @@ def _apply(run: Run, number: int) -> Result:
     run.save()
     try:
         kept = run.folder / "replaced"
-        restored = run.history.restore(
-            attempt.trail.first, attempt.trail.last, keep_in=kept, only=attempt.trail.touched
-        )
+        run.history.restore(attempt.trail.first, attempt.trail.last, keep_in=kept, only=attempt.trail.touched)
     finally:
         run.observe()
+        run.save()
     if attempt.trail.reviewed == attempt.trail.last:
         run.update_trail(reviewed=run.trail.last)
-    for path in restored.unrestorable:
-        run.note(f"{path} is over the size limit, so it was not applied")
     taken_over = ("engine", "model", "thread_id", "summary", "details", "checks", "criteria", "findings", "reworks")
     run.update(
         candidates=tuple(evolve(each, applied=each.number == number) for each in run.result.candidates),
@@ -123,6 +123,13 @@ def _apply(run: Run, number: int) -> Result:
     if (folder / layout.ANSWER).exists():
         shutil.copy(folder / layout.ANSWER, run.folder)
     return attempt.result
+
+
+def _obstacle(run: Run, trail: Trail) -> str | None:
+    """A candidate is applied whole or not at all, since half of a move is a deletion."""
+    way_back = run.history.changes(trail.last, trail.first) if trail.first and trail.last else []
+    unstored = [change.path for change in way_back if not change.restorable and change.path in trail.touched]
+    return f"snapshots hold no copy of {listing(unstored)} (snapshot.max_file_mb)" if unstored else None
 
 
 def _workers(run: Run) -> list[Worker]:
@@ -142,6 +149,8 @@ def _attempt(whole: Run, number: int, worker: Worker) -> None:
         run.history = whole.history.clone(run.checkout, run.folder)
         run.observe()
         make_change(run, worker, briefs.for_job(run.job, run.task))
+        if obstacle := _obstacle(run, run.trail):
+            raise Stop(Reason.CONCERNS, f"It cannot be applied: {obstacle}.")
 
     conclude(run, catch_stop(work))
     write_private(run.folder / "attempt.json", codec.dumps(Attempt(run.result, run.trail)))

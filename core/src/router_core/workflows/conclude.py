@@ -70,4 +70,5 @@ def describe_changes(run: Run) -> None:
         artifacts=tuple(dict.fromkeys([*(run.checkout / each.path for each in changes), *run.result.artifacts])),
     )
     run.update_trail(gone=tuple(run.history.vanished()) if run.trail.first else ())
-    note_cautions(run)
+    if run.checkout == run.job.checkout:  # what is true of a candidate's copy need not be of the checkout
+        note_cautions(run)

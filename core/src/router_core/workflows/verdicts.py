@@ -5,12 +5,15 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from router_core.errors import RouterError, UsageError
 from router_core.home import make_private_folder
+from router_core.reports.clean import listing
 from router_core.runs.queue import checkout_lock, runs_in_the_way
 from router_core.runs.records import Record
 from router_core.values.result import Reason, Undone
+from router_core.values.snapshots import REBUILT
 from router_core.workflows.images import digest
 from router_core.workflows.project_trust import trust_project_config
 from router_core.workflows.recovery import settle
@@ -48,6 +51,8 @@ def undo(run: Run, *, force: bool) -> Undone:
     restored: list[str] = []
     unrestorable: list[str] = []
     with _sole_writer(run):
+        if not force:
+            _refuse_to_remove_an_only_copy(run)
         if first and last and first != last:
             litter = [change.path for change in run.changes(by_worker=False) if change.kind == "added"]
             try:
@@ -63,6 +68,25 @@ def undo(run: Run, *, force: bool) -> Undone:
     run.save(verdict="undone", next=None)
     run.record.measure()
     return Undone(run.id, tuple(restored), tuple(unrestorable), kept_in)
+
+
+def _refuse_to_remove_an_only_copy(run: Run) -> None:
+    """What snapshots do not hold may have been moved, copied or packed into the files that undo would remove."""
+    changes = run.changes()
+    removed = [each.path for each in changes if each.kind == "deleted" and not each.restorable]
+    removed += [path for path in run.trail.gone if REBUILT.isdisjoint(path.split("/"))]
+    lost = [path for path in removed if not os.path.lexists(run.checkout / path)]
+    lost += [each.path for each in changes if each.kind == "modified" and not each.restorable]
+    added = [each.path for each in changes if each.kind == "added" and _has_data(run.checkout / each.path)]
+    if lost and added:
+        raise RouterError(
+            f"{listing(lost)} cannot be restored, and its only copy may be among the files that undo removes: "
+            f"{listing(added)}. Nothing was undone; move it back first, or use --force, which keeps them until a prune"
+        )
+
+
+def _has_data(file: Path) -> bool:
+    return os.path.isfile(file) and file.stat().st_size > 0
 
 
 @contextmanager

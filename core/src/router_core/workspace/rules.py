@@ -9,17 +9,17 @@ from functools import cache, cached_property
 
 from attrs import Factory, evolve, frozen
 
-from router_core.values.snapshots import GENERATED, NEVER_MISSED, TOOL_CACHES, SnapshotPolicy
+from router_core.values.snapshots import NEVER_MISSED, REBUILT, TOOL_CACHES, SnapshotPolicy
 from router_core.workspace.patterns import Patterns, parse_patterns
 from router_core.workspace.tree import folders_above
 from router_core.workspace.vault import digest
 
-# Ignored files that builds, tests, editors and shells rewrite by themselves.
+# Ignored files that builds, tests, editors and shells rewrite by themselves. No name that could be someone's work.
 _LITTER = re.compile(
-    r".*\.(log(\.\d+)?|py[cod]|[oad]|so|obj|dylib|dll|exe|class|elc|beam|gcda|gcno|prof|profraw|out|test|map|lcov|aux"
-    r"|tsbuildinfo|sw[a-p]|tmp|pid|lock|cache)|.*(~|cache|_history|-shm|-journal)|\.?#.*|\.coverage(\..*)?|\.testmondata.*"
-    r"|(coverage|junit|nosetests|report|test-results).*\.(xml|json|html|txt)|lcov\.info|\.DS_Store|Thumbs\.db|tags|TAGS"
-    r"|\.viminfo|\.lesshst"
+    r".*\.(log(\.\d+)?|py[cod]|[oad]|so|dylib|dll|exe|class|elc|beam|gcda|gcno|prof|profraw|(css|[cm]?[jt]s)\.map|lcov"
+    r"|aux|tsbuildinfo|sw[a-p]|tmp|pid|cache)|.*(~|cache|_history|-shm|-journal)|\.?#.*|\.coverage(\..*)?|\.testmondata.*"
+    r"|(coverage|junit|nosetests|test-results)([.-].*)?\.(xml|json|html|txt)|(a|c|cover|coverage|nohup)\.out|report\.xml"
+    r"|lcov\.info|\.DS_Store|Thumbs\.db|tags|TAGS|\.viminfo|\.lesshst"
 )
 _PRECIOUS_DEPTH = 3  # how many levels of an ignored folder are searched for precious files
 
@@ -97,7 +97,7 @@ class Scope:
             return None
         if name not in TOOL_CACHES and not self.ignores(folder, True):
             return 0
-        depth = _PRECIOUS_DEPTH + 1 if name in TOOL_CACHES or name in GENERATED else self.ignored_depth + 1
+        depth = _PRECIOUS_DEPTH + 1 if name in REBUILT else self.ignored_depth + 1
         return depth if depth <= _PRECIOUS_DEPTH or folder in self.tracked else None
 
     def ignores(self, path: str, is_folder: bool) -> bool:
