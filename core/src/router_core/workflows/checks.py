@@ -95,7 +95,7 @@ def _run_check(run: Run, check: Check, log: Path) -> Check:
     shell = find_program("bash", context.trusted_env["PATH"])
     script = _STRICT_PIPES + check.command if shell and _PIPE_TO_A_VIEWER.search(check.command) else check.command
     # A candidate's copy is mounted over the checkout, so that the absolute paths in a virtual environment lead to it.
-    overlay = run.checkout if run.checkout != job.checkout and context.sandboxer.overlays else None
+    overlay = run.checkout if run.in_a_copy and context.sandboxer.overlays else None
     cwd, checkout = (job.request.cwd, job.checkout) if overlay else (run.cwd, run.checkout)
     confinement = Confinement(cwd, checkout, job.rights, context.home.state, job.rights.network, overlay=overlay)
     ended = watch(

@@ -56,7 +56,7 @@ def _next_step(run: Run) -> str | None:
 
 def describe_changes(run: Run) -> None:
     unapproved = run.job.gated and not (run.trail.plan and run.trail.plan.approved)
-    if run.checkout == run.job.checkout and run.trail.first and run.job.rights.writes and not unapproved:
+    if not run.in_a_copy and run.trail.first and run.job.rights.writes and not unapproved:
         distrust_project_config(run.record)  # first, as a worker can make a snapshot fail
     if run.trail.in_turn:
         run.observe()
@@ -69,6 +69,6 @@ def describe_changes(run: Run) -> None:
         changes=tuple(ChangedFile(each.path, each.kind, *lines.get(each.path, ())) for each in changes),
         artifacts=tuple(dict.fromkeys([*(run.checkout / each.path for each in changes), *run.result.artifacts])),
     )
-    run.update_trail(gone=tuple(run.history.vanished()) if run.trail.first else ())
-    if run.checkout == run.job.checkout:  # what is true of a candidate's copy need not be of the checkout
+    if not run.in_a_copy:  # what is true of a candidate's copy need not be of the checkout
+        run.update_trail(gone=tuple(run.history.vanished()) if run.trail.first else ())
         note_cautions(run)

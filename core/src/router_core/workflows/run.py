@@ -39,6 +39,10 @@ class Run:
         self.trail = record.trail()
         self.deadline = float("inf")
 
+    @property
+    def in_a_copy(self) -> bool:
+        return self.checkout != self.job.checkout
+
     @cached_property
     def task(self) -> Task:
         return parse_task(self.job.request.task)

@@ -59,7 +59,7 @@ def build_turn(context: Context, job: Job, worker: Worker, role: Role, brief: Br
 def take_turn(run: Run, worker: Worker, role: Role, brief: Brief) -> TakenTurn:
     run.heed_interruptions()
     turn = build_turn(run.context, run.job, worker, role, brief, run.new_folder("turns"))
-    if run.checkout != run.job.checkout:
+    if run.in_a_copy:
         turn = evolve(turn, cwd=run.cwd, setup=evolve(turn.setup, checkout=run.checkout))
     write_private(turn.folder / "brief.md", turn.brief)
     engine = run.context.plugins[worker.engine]
