@@ -51,9 +51,10 @@ def read(task: Task, model: Model) -> Reading:
     # Most tasks never speak of running anything, and are spared the search.
     runs = coding >= _HIGH_RISK and any(map(speaks_of_running, (request, *asides)))
     command = hazardous_command(ends(task.text), model.lexicon) if runs else ""
-    check = hazardous_check(task, model.lexicon)
-    risk = 1 if check else max(risk, coding) if command else risk
-    command = command or check
+    if check := hazardous_check(task, model.lexicon):
+        risk, command = 1, command or check
+    elif command:
+        risk = max(risk, coding)
 
     likeliest = max(chances, key=chances.__getitem__)
     suspect = likeliest is Kind.SMALL and risk >= _SUSPECTED_RISK

@@ -111,8 +111,8 @@ def _runs(clause: Clause) -> bool:
         if "run" in word.classes and word.text != "RUN":  # which is a Dockerfile's
             leads = all(_DELEGATING.intersection(before.classes) for before in words[:at])
             leads = leads or not _BEFORE_THE_VERB.isdisjoint((words[0].text, clause[0].text))
-            pointed = [not _POINTERS.isdisjoint(after.classes) for after in words[at + 1 :]]
-            return leads and (not pointed or pointed[0] or "pointer" in words[-1].classes)
+            rest = words[at + 1 :]
+            return leads and (not rest or not _POINTERS.isdisjoint(rest[0].classes) or "pointer" in rest[-1].classes)
     return False
 
 

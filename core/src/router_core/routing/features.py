@@ -1,7 +1,7 @@
 """Turns sentences into named features. Any change here or in clauses.py calls for training the weights again."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, product
 
 from router_core.routing.clauses import Clause, Lexicon, Sentence, Word, own_words, sentences
 from router_core.values.task import Task
@@ -94,13 +94,12 @@ def _action(clause: Clause, places: list[str]) -> _Found:
     for name in _classes(lead):
         for place in ["", *places]:
             yield f"leadclass {place} {name}", (lead,)
-    classed = [word for word in words if _classes(word)]
+    classed = [(word, names) for word in words if (names := _classes(word))]
     # "Production is..." and "the key is..." describe, where "deploy to production" orders.
     mood = "order" if _ORDERS.intersection(lead.classes) else "statement"
-    for at, left in enumerate(classed):
-        for name in _classes(left):
+    for at, (left, left_names) in enumerate(classed):
+        for name in left_names:
             yield f"class {mood} {name}", (left,)
-        for right in classed[at + 1 : at + 4]:
-            for first in _classes(left):
-                for second in _classes(right):
-                    yield f"near {first} {second}", (left, right)
+        for right, right_names in classed[at + 1 : at + 4]:
+            for first, second in product(left_names, right_names):
+                yield f"near {first} {second}", (left, right)
