@@ -117,7 +117,8 @@ class Router:
         """Return the moment that the run ends, or after `seconds` with the status `running`."""
         record = self._record(run_id)
         deadline = time.monotonic() + (float("inf") if seconds is None else seconds)
-        record.result()  # the first read loads the decoder, which would otherwise delay the answer
+        if lifeline.is_alive(record.folder):
+            record.result()  # the first read loads the decoder, which would otherwise delay the answer
         while lifeline.is_alive(record.folder) and (left := deadline - time.monotonic()) > 0:
             if on_progress:
                 on_progress(record.result())
